@@ -13,7 +13,10 @@ from .bench.api import run_bench as run_bench
 from .bench.results import BenchResults as BenchResults
 from .conformance.backend import check_backend as check_backend
 from .conformance.formulation import check_formulation as check_formulation
+from .deploy.model_file import load_model as load_model
+from .deploy.model_file import save_model as save_model
 from .errors import CollapsedError as CollapsedError
+from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import MCLPError as MCLPError
 from .errors import SolveError as SolveError
@@ -23,9 +26,6 @@ from .evaluation import delong_test as delong_test
 from .evaluation import evaluate as evaluate
 from .exporting import export as export
 from .files.dataset import read_dataset as read_dataset
-from .files.model import load_model as load_model
-from .files.model import save_model as save_model
-from .files.options import ReadOptions as ReadOptions
 from .formulations import M1 as M1
 from .formulations import M2 as M2
 from .formulations import MMD as MMD
@@ -44,6 +44,7 @@ from .formulations import WeightedM2 as WeightedM2
 from .formulations import dot as dot
 from .formulations import normalise as normalise
 from .formulations import penalty as penalty
+from .reading import ReadOptions as ReadOptions
 from .reports.frontier import plot_boundary as plot_boundary
 from .reports.frontier import plot_frontier as plot_frontier
 from .reports.plots import plot_confusion as plot_confusion

@@ -1,4 +1,8 @@
-"""The errors that mclp raises on purpose."""
+"""The errors and warnings that mclp raises on purpose.
+
+A message names an option as Python spells it, in backticks: `ReadOptions(decimal=',')` or
+`drop_unlabelled=True`. The command line shows its own flag there.
+"""
 
 
 class MCLPError(Exception):
@@ -15,3 +19,7 @@ class SolveError(MCLPError, RuntimeError):
 
 class CollapsedError(SolveError, ValueError):
     """The solution is optimal, yet ranks nothing."""
+
+
+class DataWarning(UserWarning):
+    """Some cells or columns were not taken as they stand; the message says what was done."""

@@ -14,6 +14,8 @@ import pyomo.environ as pyo
 from mclp.encoding import Encoder
 from mclp.errors import InputError
 from mclp.files.atomic import StrPath, atomic_write
+from mclp.labels import as_counts, as_pandas, check_order, check_weights
+from mclp.reading import ReadOptions
 from mclp.solving.api import build
 from mclp_formulations import Formulation, SideConstraint
 
@@ -48,23 +50,29 @@ def export(
     positive: Any = None,
     sample_weight: Any = None,
     constraints: Sequence[SideConstraint] = (),
+    reading: ReadOptions | None = None,
+    fences: bool = True,
 ) -> Exported:
     """Write the full model, in the user's units, in the format of the suffix: .lp or .mps.
 
-    ``A`` is whatever the estimators take. MPS has no sense that every solver reads, so there a
-    maximisation is written as the minimisation of its negative.
+    It is the model that ``MCLPClassifier`` solves, given the same data and arguments. MPS has no
+    sense that every solver reads, so there a maximisation is written as the minimisation of its
+    negative.
     """
     path = Path(path)
     suffix = path.suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"The name {path.name} must end in .lp or .mps.")
-    encoder = Encoder().fit(A, sample_weight=sample_weight)
+    check_order(A=A, y=y, sample_weight=sample_weight)
+    A = as_pandas(A)
+    weight = as_counts(check_weights(sample_weight, A.shape[0]))
+    encoder = Encoder(reading, fences, constraints, formulation)
     model = build(
         formulation,
-        encoder.transform(A),
+        encoder.fit_transform(A, weight),
         y,
         positive=positive,
-        sample_weight=sample_weight,
+        sample_weight=weight,
         constraints=constraints,
         features=encoder.features_,
     )

@@ -1,7 +1,9 @@
-"""Two-class labels and sample weights, checked once for every model and measure."""
+"""Labels, sample weights and the order of rows, checked once for every model and measure."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from mclp.errors import InputError
 from mclp_formulations.features import suggest
+
+# A word of one of these kinds says by itself which class is the one to find.
+_POSITIVE_WORD = re.compile(
+    r"true|yes|bad|pos(itive)?|\+(ve)?|default(ed|er)?|delinquent|fraud(ulent)?|churn(ed)?"
+    r"|bankrupt|ja|oui|sí|si|sim|是|坏|违约"
+)
+_NEGATIVE_WORD = re.compile(r"false|no|good|neg(ative)?|-(ve)?|nein|non|não|否|好|正常")
+# These say so only together: 1 beside 2 is as often the good class, and f may be female.
+_PAIRS = frozenset([("1", "0"), ("1", "-1"), ("y", "n"), ("t", "f")])
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ def binary_labels(
     y: ArrayLike, positive: Any = None, sample_weight: ArrayLike | None = None
 ) -> Labels:
     """Check ``y`` and the weights, and settle which class is the positive one."""
+    check_order(y=y, sample_weight=sample_weight)
     values = check_labels(y)
     weight = check_weights(sample_weight, len(values))
     totals = class_totals(values, weight)
@@ -69,6 +81,37 @@ def check_weights(sample_weight: ArrayLike | None, rows: int) -> NDArray[np.floa
     return weight
 
 
+def as_counts(weight: NDArray[np.float64] | None) -> NDArray[np.float64] | None:
+    """Weights that average less than 1 are relative. As counts, they would inflate a penalty."""
+    return None if weight is None else weight / weight_unit(weight.sum(), np.count_nonzero(weight))
+
+
+def weight_unit(total: float, weighted_rows: Any) -> float:
+    """The weight that counts as one row."""
+    return min(total / weighted_rows, 1.0) if total else 1.0
+
+
+def check_order(**inputs: Any) -> None:
+    """Refuse pandas inputs that hold the same rows in different orders.
+
+    Either their indexes or their positions may be what pairs them, and only the user knows which.
+    """
+    indexed = [(n, v.index) for n, v in inputs.items() if isinstance(v, pd.Series | pd.DataFrame)]
+    for (first, index), (other, own) in combinations(indexed, 2):
+        differ = len(own) == len(index) and not own.equals(index)
+        if differ and own.nlevels == index.nlevels and own.symmetric_difference(index).empty:
+            raise InputError(
+                f"The indexes of {first} and {other} hold the same labels in another order. "
+                f"Give {other}.loc[{first}.index] to pair them by label, or {other}.to_numpy() "
+                "to pair them by position."
+            )
+
+
+def as_pandas(X: Any) -> Any:
+    """A Polars or Arrow table as a DataFrame. Anything else stays as it is."""
+    return X.to_pandas() if hasattr(X, "to_pandas") else X
+
+
 def class_totals(values: NDArray[Any], weight: NDArray[np.float64] | None) -> dict[Any, float]:
     """The total weight of each label. Totals of separate blocks of rows add up."""
     codes, found = pd.factorize(values)
@@ -77,7 +120,10 @@ def class_totals(values: NDArray[Any], weight: NDArray[np.float64] | None) -> di
 
 
 def choose_positive(totals: Mapping[Any, float], positive: Any = None) -> Any:
-    """The named class, or else the lighter one, or on a tie the later one in sort order."""
+    """The given class; or else one that names itself, such as 1, yes or bad; or else the lighter.
+
+    On a tie it is the later one in sort order.
+    """
     if not totals:
         raise InputError("There are no rows.")
     if len(totals) == 1:
@@ -98,6 +144,8 @@ def choose_positive(totals: Mapping[Any, float], positive: Any = None) -> Any:
         if total == 0:
             raise InputError(f"Every row of class {label!r} has zero weight, so one class is left.")
     if positive is None:
+        if lead := _leaning(first, second) - _leaning(second, first):
+            return first if lead > 0 else second
         # Sums of equal weights can differ in the last digits, by the order of the rows alone.
         return first if totals[first] < totals[second] * (1 - 1e-12) else second
     if positive not in totals:
@@ -105,3 +153,11 @@ def choose_positive(totals: Mapping[Any, float], positive: Any = None) -> Any:
             f"The positive class {positive!r} is no label. {suggest(positive, totals)}"
         )
     return first if positive == first else second
+
+
+def _leaning(label: Any, other: Any) -> int:
+    """Above 0 if a label's own meaning makes it the positive class, and below 0 if the negative."""
+    word, other_word = (str(x).strip().casefold().removesuffix(".0") for x in (label, other))
+    if _POSITIVE_WORD.fullmatch(word) or (word.removeprefix("+"), other_word) in _PAIRS:
+        return 1
+    return -1 if _NEGATIVE_WORD.fullmatch(word) else 0

@@ -61,6 +61,11 @@ class Formulation(ABC):
     def gaps(self) -> tuple[Any, ...]:
         return tuple(self.gap) if hasattr(self.gap, "__iter__") else (self.gap,)
 
+    @property
+    def fixes_boundary(self) -> bool:
+        """Whether ``b`` is fixed, so that no sum of columns may be a constant in its place."""
+        return getattr(self, "boundary", None) is not None
+
     def class_factors(self, totals: Mapping[Any, float]) -> list[float]:
         """The factor ``c`` of each label, given each label's total sample weight."""
         if self.class_weight == "balanced":

@@ -6,7 +6,7 @@ Each is a function of the model and the data that yields inequalities, as a user
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import pyomo.environ as pyo
 from pyomo.common.modeling import unique_component_name
@@ -35,7 +35,10 @@ class Monotone:
 
 @dataclass(frozen=True)
 class CoefBounds:
-    """Bounds on a column's coefficient ``X_j``, in its own units. Positive means less risk."""
+    """Bounds on a column's coefficient ``X_j``, in its own units. Positive means less risk.
+
+    Bounds of 0 and 0 take the column out of the score, with its gaps.
+    """
 
     column: str | int
     lower: float | None = None
@@ -51,7 +54,8 @@ class CoefBounds:
 
     def __call__(self, model: pyo.ConcreteModel, data: Data) -> Iterator[Any]:
         found = data.indices(self.column)
-        for j in [j for j in found if data.features[j].kind != "missing"] or found:
+        values = [j for j in found if data.features[j].kind != "missing"]
+        for j in found if self.lower == self.upper == 0 else values or found:
             yield (self.lower, model.coef[j], self.upper)
 
 
@@ -83,21 +87,35 @@ class MaxFeatures:
         yield sum(used.values()) <= self.k
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class GroupGap:
-    """The mean scores of the groups in a column differ by at most ``limit``."""
+    """The mean scores of the groups in a column differ by at most ``limit``.
+
+    The column itself has no part in the score, unless it is ``scored``.
+    """
 
     column: str | int
     limit: float
+    scored: bool = False
+
+    groups_by_value: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         require_number("limit", self.limit, at_least=0)
 
+    def __repr__(self) -> str:
+        return (
+            f"GroupGap(column={self.column!r}, limit={self.limit!r}{', scored=True' * self.scored})"
+        )
+
     def __call__(self, model: pyo.ConcreteModel, data: Data) -> Iterator[Any]:
+        found = data.indices(self.column)
+        for j in () if self.scored else data.indices(data.features[found[0]].column):
+            model.coef[j].bounds = 0, 0
         block = pyo.Block(concrete=True)
         model.add_component(unique_component_name(model, "group_scores"), block)
         block.lowest, block.highest, block.between = pyo.Var(), pyo.Var(), pyo.ConstraintList()
-        for mean in data.group_means(data.indices(self.column)):
+        for mean in data.group_means(found):
             score = dot(mean - data.mean, model.coef.values())
             block.between.add(score >= block.lowest)
             block.between.add(score <= block.highest)

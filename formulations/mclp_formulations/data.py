@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mclp_formulations.features import Feature, suggest
+from mclp_formulations.features import Feature, find_column, match_name, suggest
 
 Vector = NDArray[np.float64]
 
@@ -89,14 +89,18 @@ class Data:
     def indices(self, column: str | int) -> list[int]:
         """The indices in ``A`` of a user's column (by name or position), or of one feature."""
         columns = self.columns()
+        places = (self.features[found[0]].position for found in columns.values())
+        by_position = {
+            order if place is None else place: name
+            for order, (place, name) in enumerate(zip(places, columns, strict=True))
+        }
+        if (name := find_column(column, by_position)) is not None:
+            return columns[name]
         if not isinstance(column, str):
-            if f"x{column}" in columns:  # an array's columns, of which some may be unused
-                return columns[f"x{column}"]
-            if not 0 <= column < len(columns):
-                raise ValueError(f"There is no column {column}: the data has {len(columns)}.")
-            return list(columns.values())[column]
-        known = {feature.name: [j] for j, feature in enumerate(self.features)} | columns
-        loose = {name.strip().casefold(): found for name, found in known.items()}
-        if found := known.get(column) or loose.get(column.strip().casefold()):
-            return found
-        raise ValueError(f"The model has no column {column!r}. {suggest(column, known)}")
+            raise ValueError(f"There is no column {column}, or it was left out of the model.")
+        names = [feature.name for feature in self.features]
+        if (name := match_name(column, names)) is not None:
+            return [names.index(name)]
+        raise ValueError(
+            f"The model has no column {column!r}. {suggest(column, [*columns, *names])}"
+        )

@@ -1,6 +1,8 @@
-"""How the columns of the matrix ``A`` relate to the user's own columns."""
+"""How the columns of the matrix ``A`` relate to the user's own columns, and how those are named."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
@@ -8,14 +10,40 @@ from typing import Literal, NamedTuple
 class Feature(NamedTuple):
     """One column of ``A``.
 
-    ``column`` is the user's column that it came from. A ``number`` rises with that column; a
-    ``category`` or ``missing`` feature is a 0/1 indicator. A segment of a curve has a ``width``.
+    ``column`` is the user's column that it came from, and ``position`` is that column's place in
+    the user's table. A ``number`` rises with the column; the other kinds are 0/1 indicators, of a
+    level, a gap or one special value of a number. A segment of a curve has a ``width``.
     """
 
     name: str
     column: str
-    kind: Literal["number", "category", "missing"] = "number"
+    kind: Literal["number", "category", "missing", "code"] = "number"
     width: float = 0.0
+    position: int | None = None
+
+
+def find_column(column: str | int, names: Mapping[int, str]) -> str | None:
+    """The column that a name or a position stands for, among names by position."""
+    return match_name(column, names.values()) if isinstance(column, str) else names.get(column)
+
+
+def match_name(name: str, known: Collection[str]) -> str | None:
+    """The one known name that differs at most in letter case, spaces, dots and underscores."""
+    if name in known:
+        return name
+    for form in (_folded, _joined):
+        matches = [other for other in known if form(other) == form(name)]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _joined(name: str) -> str:
+    return re.sub(r"[ ._]", "", _folded(name))
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

@@ -14,9 +14,12 @@ from sklearn.preprocessing import StandardScaler
 
 from mclp.baselines.likelihood import LINKS, Fit, Likelihood
 from mclp.baselines.stepwise import backward
+from mclp.encoding.encoder import Scorer
 from mclp.errors import InputError
 from mclp.estimators.base import EncodedClassifier
+from mclp.estimators.encoded import Unseen
 from mclp.evaluation.ranking import Floats
+from mclp.reading import ReadOptions
 from mclp_formulations.features import Feature, suggest
 
 MAX_COLUMNS = 2_000
@@ -42,7 +45,7 @@ class GLMClassifier(EncodedClassifier):
     Args:
         link: ``"logit"`` or ``"probit"``.
         stepwise: Drop columns, starting from all of them, while AIC falls.
-        positive: The label whose probability is modelled. By default the rarer one.
+        positive, reading, fences, unseen: As for ``MCLPClassifier``.
 
     Attributes:
         coefficients_: A table of ``coef``, ``std_error``, ``z``, ``p_value`` and ``note``.
@@ -56,10 +59,16 @@ class GLMClassifier(EncodedClassifier):
         *,
         stepwise: bool = False,
         positive: Any = None,
+        reading: ReadOptions | None = None,
+        fences: bool = True,
+        unseen: Unseen = "average",
     ) -> None:
         self.link = link
         self.stepwise = stepwise
         self.positive = positive
+        self.reading = reading
+        self.fences = fences
+        self.unseen = unseen
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return np.exp(LINKS[self.link].log_cdf(np.outer(self.decision_function(X), [-1, 1])))
@@ -81,9 +90,9 @@ class GLMClassifier(EncodedClassifier):
         notes = np.full(Z.shape[1], "collinear", dtype=object)
         notes[1:][_reference_levels(features, scaler.mean_)] = "reference"
         columns = likelihood.independent(np.flatnonzero(notes != "reference"))
-        fit = likelihood.maximise(columns)
+        fit, converged = likelihood.climb(columns)
         likelihood = likelihood.restrain(fit)
-        if likelihood.restrained:
+        if likelihood.restrained or not converged:
             fit = likelihood.maximise(columns)
         if self.stepwise:
             terms = pd.factorize(np.array([feature.column for feature in features]))[0] + 1
@@ -97,6 +106,10 @@ class GLMClassifier(EncodedClassifier):
         self.intercept_, self.coef_ = table.coef[0], table.coef.fillna(0).to_numpy()[1:]
         self._warn("collinear", "Left out as constant or a combination of other columns")
         self._warn("separated", "Held finite by a weak prior, as they separate the classes")
+
+    @property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.coef_ != 0)
 
     def _score(self, A: Any) -> NDArray[np.float64]:
         return A @ self.coef_ + self.intercept_

@@ -14,6 +14,7 @@ Columns = NDArray[np.intp]
 
 # A column with less than this share of its variance left over is a combination of the others.
 _DEPENDENT = 1e-9
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,13 @@ class Likelihood:
     restrained: tuple[int, ...] = ()
 
     def maximise(self, columns: Columns, start: Floats | None = None) -> Fit:
+        """The maximum, which separation puts at infinity unless its columns are restrained."""
+        fit, converged = self.climb(columns, start)
+        if not converged:
+            raise SolveError("Maximum likelihood did not converge. Try BalancedLogistic.")
+        return fit
+
+    def climb(self, columns: Columns, start: Floats | None = None) -> tuple[Fit, bool]:
         """Newton's method with step halving, which a concave likelihood cannot lead astray."""
         # The log-F(1, 1) prior is half a positive and half a negative row for each column.
         prior = np.equal.outer(self.restrained, columns).astype(float)
@@ -68,7 +76,7 @@ class Likelihood:
 
         coef = np.zeros(len(columns)) if start is None else start
         terms = link.log_cdf(Z @ coef)
-        for _ in range(200):
+        for _ in range(_MOST_STEPS):
             margin = Z @ coef
             slope = np.exp(link.log_density(margin) - terms)
             curvature = weight * slope * (slope - link.log_density_slope(margin))
@@ -78,15 +86,14 @@ class Likelihood:
             while weight @ (terms := link.log_cdf(Z @ (coef + step))) < floor:
                 step /= 2
             coef = coef + step
-            if gradient @ step < least:
+            if converged := gradient @ step < least:
                 break
-        else:
-            raise SolveError("Maximum likelihood did not converge. Try BalancedLogistic.")
 
         margin = Z @ coef
         expected = weight * np.exp(2 * link.log_density(margin) - terms - link.log_cdf(-margin))
         covariance = np.linalg.inv(_information(Z, expected, least)).astype(float, copy=False)
-        return Fit(columns, coef, covariance, float(self.weight @ terms[: len(self.weight)]))
+        log_likelihood = float(self.weight @ terms[: len(self.weight)])
+        return Fit(columns, coef, covariance, log_likelihood), bool(converged)
 
     def restrain(self, fit: Fit) -> "Likelihood":
         """With a prior on each column of ``fit`` whose estimate runs off to infinity.

@@ -9,7 +9,10 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from mclp.encoding.encoder import Scorer
 from mclp.estimators.base import EncodedClassifier
+from mclp.estimators.encoded import Unseen
+from mclp.reading import ReadOptions
 
 
 class BalancedLogistic(EncodedClassifier):
@@ -20,15 +23,26 @@ class BalancedLogistic(EncodedClassifier):
 
     Args:
         C: The inverse of the penalty's strength.
-        positive: The label that a high ``risk_score`` points to. By default the rarer one.
+        positive, reading, fences, unseen: As for ``MCLPClassifier``.
 
     Attributes:
         coef_, intercept_: The log-odds of the positive class, in the user's units.
     """
 
-    def __init__(self, C: float = 1.0, *, positive: Any = None) -> None:
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        positive: Any = None,
+        reading: ReadOptions | None = None,
+        fences: bool = True,
+        unseen: Unseen = "average",
+    ) -> None:
         self.C = C
         self.positive = positive
+        self.reading = reading
+        self.fences = fences
+        self.unseen = unseen
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return expit(np.outer(self.decision_function(X), [-1, 1]))
@@ -40,6 +54,10 @@ class BalancedLogistic(EncodedClassifier):
         regression.fit(scaler.transform(A), is_positive, sample_weight=weight)
         self.coef_ = regression.coef_[0] / scaler.scale_
         self.intercept_ = regression.intercept_[0] - (scaler.mean_ @ self.coef_ if dense else 0)
+
+    @property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.coef_ != 0)
 
     def _score(self, A: Any) -> NDArray[np.float64]:
         return A @ self.coef_ + self.intercept_

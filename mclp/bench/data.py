@@ -12,7 +12,7 @@ from mclp.datasets import load_german, make_synthetic_credit
 from mclp.encoding import Encoder
 from mclp.errors import InputError
 from mclp.files.dataset import read_dataset
-from mclp.files.options import ReadOptions
+from mclp.reading import ReadOptions
 
 
 class Split(NamedTuple):
@@ -79,10 +79,11 @@ def file_digest(path: Path) -> str:
 
 
 def _encoded(X: Any, y: np.ndarray, seed: int, test_share: float) -> Split:
+    """Without fences, as solvers should meet the data's own bad scaling."""
     if not test_share:
-        return Split(Encoder().fit(X).transform(X), y, None, y[:0])
+        return Split(Encoder(fences=False).fit(X).transform(X), y, None, y[:0])
     X, X_test, y, y_test = train_test_split(
         X, y, test_size=test_share, stratify=y, random_state=seed
     )
-    encoder = Encoder().fit(X)
+    encoder = Encoder(fences=False).fit(X)
     return Split(encoder.transform(X), y, encoder.transform(X_test), y_test)

@@ -16,8 +16,8 @@ from scipy.sparse import csc_array
 from mclp.bench.data import File, German, Source, Synthetic, file_digest
 from mclp.bench.suite import DataEntry, FormulationEntry, Settings, SolverEntry, Suite
 from mclp.errors import InputError
-from mclp.files.options import ReadOptions
 from mclp.plugins import installed_backends, load_backend, load_formulation
+from mclp.reading import ReadOptions
 from mclp_formulations import Formulation
 from mclp_solvers import Backend, LinearProgram, Options, solve_program
 

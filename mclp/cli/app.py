@@ -14,8 +14,8 @@ from typing import Annotated
 import typer
 
 from mclp.cli.groups import expand_groups
-from mclp.cli.terminal import note
-from mclp.errors import MCLPError
+from mclp.cli.terminal import note, with_flags
+from mclp.errors import DataWarning, MCLPError
 
 _CLEAN_UP_SECONDS = 1.3
 
@@ -41,14 +41,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _own_the_process()
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {with_flags(message)}")
+            warnings.simplefilter("ignore", DataWarning)  # the commands say it in their own way
             _build_app()(arguments, prog_name="mclp")
     except MemoryError as error:
         note(f"Error: Out of memory. {error}")
         note("A folder or pattern of files is read in blocks, whatever its size.")
         sys.exit(1)
     except (MCLPError, OSError, ValueError) as error:
-        note(f"Error: {error}")
+        note(f"Error: {with_flags(error)}")
         sys.exit(1)
 
 

@@ -15,7 +15,7 @@ from mclp.cli.options import (
     parse_settings,
 )
 from mclp.cli.reporting import Jobs, Report, Seed, save_report
-from mclp.cli.terminal import print_json, print_table, say
+from mclp.cli.terminal import print_json, print_table, say, with_flags
 from mclp.errors import SolveError
 from mclp.files.atomic import check_output
 
@@ -34,7 +34,9 @@ def compare(
     baseline: Annotated[
         str, typer.Option(metavar="NAME", help="The model that the others are tested against.")
     ] = "logistic",
-    folds: Annotated[int, typer.Option(metavar="K", min=2, help="Stratified folds.")] = 5,
+    folds: Annotated[
+        int, typer.Option(metavar="K", min=2, help="Stratified folds, or periods to test.")
+    ] = 5,
     repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Rounds of folds.")] = 2,
     threshold: Annotated[
         Literal["own", "youden"],
@@ -54,8 +56,9 @@ def compare(
 
     check_output(report, data.path)
     models = {name: _load(name) for name in [*(model or ["weighted-m2", "scorecard"]), baseline]}
-    settings = {"constraints": constraints.load(), **solver.keywords()}
+    settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
     dataset = data.read()
+    repeated = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
     result = comparison.compare(
         models,
         dataset.X,
@@ -63,7 +66,9 @@ def compare(
         positive=dataset.positive,
         sample_weight=dataset.weight,
         baseline=baseline,
-        cv=RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed),
+        cv=folds if data.time else repeated,
+        groups=dataset.groups,
+        time=dataset.time,
         threshold=threshold,
         jobs=jobs,
         scheduler=scheduler,
@@ -93,7 +98,8 @@ def show_comparison(result: Any) -> None:
     # In two parts, to fit a terminal.
     print_table(table.iloc[:, [0, 1, 2, 3, 4, -1]])
     print_table(table.iloc[:, [0, *range(5, table.shape[1] - 1)]])
-    say("\n".join([*summaries.comparison_notes(result), summaries.comparison_verdict(result)]))
+    notes = map(with_flags, summaries.comparison_notes(result))
+    say("\n".join([*notes, summaries.comparison_verdict(result)]))
 
 
 def _load(text: str) -> Any:

@@ -20,8 +20,8 @@ def demo(
     import pandas as pd
 
     from mclp.datasets import load_german
+    from mclp.deploy.model_file import load_model, save_model
     from mclp.estimators.linear import MCLPClassifier
-    from mclp.files.model import load_model, save_model
     from mclp.files.writing import write_table
     from mclp.reports.report import write_report
     from mclp.scorecard.estimator import ScorecardClassifier

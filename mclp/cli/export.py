@@ -32,6 +32,7 @@ def export(
         positive=dataset.positive,
         sample_weight=dataset.weight,
         constraints=side_constraints,
+        fences=data.fences,
     )
     if as_json:
         print_json(written)

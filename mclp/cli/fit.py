@@ -46,7 +46,7 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to a file, or to a folder or pattern of files larger than memory."""
-    from mclp.files.model import save_model
+    from mclp.deploy.model_file import save_model
     from mclp.files.parts import find_files, is_many
 
     check_output(output, *find_files(data.path))
@@ -55,10 +55,12 @@ def fit(
         raise InputError("The model and the report need different files.")
     in_parts = scheduler is not None or is_many(data.path)
     whole = None if in_parts else _read_while_importing(data)
-    model = scorecard.model(formulation, in_parts)
-    model.set_params(constraints=constraints.load(), **solver.keywords())
+    settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
+    model = scorecard.model(formulation, in_parts, **settings)
     with _fitting(whole) if whole else _read_in_parts(data, scheduler) as dataset:
-        model.set_params(positive=dataset.positive).fit(dataset.X, dataset.y, dataset.weight)
+        groups = [dataset.groups] * scorecard.wanted
+        model.positive = dataset.positive
+        model.fit(dataset.X, dataset.y, dataset.weight, *groups)
     if output is not None:
         save_model(model, output, target=dataset.y.name)
     result = _describe(model, dataset) | {"output": output}
@@ -70,12 +72,12 @@ def fit(
 
 
 def _read_while_importing(data: DataOptions) -> "Dataset":
-    """scikit-learn and Pyomo take as long to load as a large file to parse, and only one core."""
+    """Pyomo and SciPy are slow to load, and use only one core."""
     import mclp.files.dataset  # noqa: F401  (two threads must not race for the same imports)
 
     # Both threads change the warning filters, so they are put back once both are done.
     with progress("Reading"), warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:
-        pool.map(import_module, ["mclp.estimators.linear", "mclp.solving.api"])
+        pool.submit(import_module, "mclp.solving.api")
         return data.read()
 
 
@@ -90,25 +92,25 @@ def _read_in_parts(data: DataOptions, scheduler: str | None) -> Iterator["Datase
     """The data on Dask, with progress shown for as long as it is in use."""
     require_dask()
     from mclp.cluster.progress import on_each_part
+    from mclp.files.dataset import Roles
     from mclp.files.lazy import find_parts, read_lazily
 
     with connect(scheduler) as client, progress("Finding the files") as advance:
-        spelled = [data.target, *(data.categories or ())]
-        parts, done = find_parts(data.path, data.reading, spelled), count(1)
+        parts, done = find_parts(data.path, data.reading), count(1)
 
         def part_done() -> None:
             passes, within = divmod(next(done), len(parts))
             advance(completed=within, total=len(parts), description=f"Pass {passes + 1}")
 
         with on_each_part(part_done, client):
-            dataset = read_lazily(parts, data.target, **data.keywords())
+            dataset = read_lazily(parts, Roles(data.target, **data.keywords()))
             for remark in dataset.notes:
                 note(remark)
             yield dataset
 
 
 def _describe(model: Any, dataset: "Dataset") -> dict[str, Any]:
-    from mclp.files.model import describe_fit
+    from mclp.deploy.model_file import describe_fit
 
     if hasattr(model, "card_"):
         terms = {"scale": model.card_.scale, "points": model.points_table_}
@@ -120,6 +122,7 @@ def _describe(model: Any, dataset: "Dataset") -> dict[str, Any]:
         "positive_share": dataset.positive_share,
         "weighted": dataset.weight is not None,
         "columns": model.encoder_.columns_,
+        "far_values": model.encoder_.notes_,
         **describe_fit(model),
         **terms,
     }
@@ -132,6 +135,8 @@ def _show(result: dict[str, Any], model: Any) -> None:
     share += "weight" if result["weighted"] else "rows"
     say(f"{result['rows']:,} rows. The positive class is {result['positive']!r}, {share}.")
     _show_columns(result["columns"])
+    for name, remark in list(result["far_values"].items())[:MOST_SHOWN]:
+        say(f"Far values in {name}: {remark}.")
     say(f"\n{result['formulation']} on {result['solver']}")
     bound = "" if result["lower_bound"] is None else f", bound {result['lower_bound']:.8g}"
     say(f"Status {result['status']}: objective {result['objective']:.8g}{bound}.\n")

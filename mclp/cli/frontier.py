@@ -34,22 +34,23 @@ def frontier(
 ) -> None:
     """Trace M1's trade-off between overlap and distance, with held-out AUC along it."""
     import pandas as pd
-    from sklearn.model_selection import train_test_split
+    from sklearn.model_selection import StratifiedShuffleSplit
 
     import mclp
     from mclp.encoding import Encoder
     from mclp.reports.frontier import FORMATS, frontier_page, frontier_table, plot_boundary
+    from mclp.studies.splits import split_rows
     from mclp.studies.trial import Sample
 
     check_output(report, data.path)
+    data.refuse_time("frontier")
     model, side_constraints, dataset = formulation.load(), constraints.load(), data.read()
-    sample = Sample.of(dataset.X, dataset.y, dataset.positive, dataset.weight)
+    sample = Sample.of(dataset.X, dataset.y, dataset.positive, dataset.weight, dataset.groups)
     sample.require_each_class(4, "a held-out AUC")
-    rows = range(len(dataset.y))
-    split = train_test_split(rows, test_size=test_size, stratify=dataset.y, random_state=seed)
+    (split,) = split_rows(sample, StratifiedShuffleSplit(1, test_size=test_size, random_state=seed))
     (X, y, weight), (X_test, y_test, test_weight) = map(sample.take, split)
-    encoder = Encoder().fit(X, weight)
-    A = encoder.transform(X)
+    encoder = Encoder(None, data.fences, side_constraints, model)
+    A = encoder.fit_transform(X, weight)
     traced = mclp.frontier(
         model,
         A,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from mclp.errors import InputError
-from mclp.files.options import ReadOptions
+from mclp.reading import ReadOptions
 
 if TYPE_CHECKING:
     from mclp.files.dataset import Dataset
@@ -26,7 +26,10 @@ Many = list[str] | None
 
 DataPath = Annotated[
     Path,
-    typer.Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file; - is standard input."),
+    typer.Argument(
+        metavar="DATA",
+        help="A text, Excel, Parquet, SAS, SPSS, Stata, ARFF or LIBSVM file; - is standard input.",
+    ),
 ]
 Json = Annotated[bool, option(None, "--json", None, "Print the result as JSON, for scripts.")]
 Scheduler = Annotated[
@@ -34,7 +37,13 @@ Scheduler = Annotated[
 ]
 Target = Annotated[str, option(_DATA, "--target", "COLUMN", "The column of labels.")]
 Positive = Annotated[
-    str | None, option(_DATA, "--positive", "LABEL", "The class to find; by default the rarer.")
+    str | None,
+    option(
+        _DATA,
+        "--positive",
+        "LABEL",
+        "The class to find; by default 1, yes, bad or the like, else the rarer.",
+    ),
 ]
 Weight = Annotated[str | None, option(_DATA, "--weight", "COLUMN", "A column of row weights.")]
 
@@ -45,7 +54,7 @@ class Reading(ReadOptions):
         str, option(_FILE, "--encoding", "NAME", "Such as gbk, latin-1 or utf-16.")
     ] = "utf-8"
     delimiter: Annotated[
-        str | None, option(_FILE, "--delimiter", "CHAR", "What separates cells, or 'tab'.")
+        str | None, option(_FILE, "--delimiter", "CHAR", "What separates cells; also tab or space.")
     ] = None
     decimal: Annotated[
         Literal[".", ","] | None,
@@ -57,7 +66,7 @@ class Reading(ReadOptions):
     ] = None
     percent: Annotated[
         Literal["number", "fraction"] | None,
-        option(_FILE, "--percent", None, "Whether 12% is 12, as by default, or 0.12."),
+        option(_FILE, "--percent", None, "Whether 12% equals a bare 12 or 0.12."),
     ] = None
     missing: Annotated[
         list[str], option(_FILE, "--missing", "TEXT", "Another spelling of a missing value.")
@@ -66,6 +75,9 @@ class Reading(ReadOptions):
         int | None, option(_FILE, "--header-line", "N", "The line that names the columns.")
     ] = None
     sheet: Annotated[str | None, option(_FILE, "--sheet", "NAME", "The Excel sheet.")] = None
+    no_header: Annotated[
+        bool, option(_FILE, "--no-header", None, "There is none; call the columns 1, 2 and so on.")
+    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,15 +86,29 @@ class DataOptions:
     target: Target
     positive: Positive = None
     weight: Weight = None
+    group: Annotated[
+        str | None,
+        option(_DATA, "--group", "COLUMN", "No feature; its rows share a side of each split."),
+    ] = None
+    time: Annotated[
+        str | None, option(_DATA, "--time", "COLUMN", "No feature; compare tests on later rows.")
+    ] = None
     ignore: Annotated[
         Many, option(_DATA, "--ignore", "COLUMN", "Leave a column out. Repeatable.")
     ] = None
     categories: Annotated[
         Many, option(_DATA, "--category", "COLUMN", "Read a column as categories. Repeatable.")
     ] = None
+    numbers: Annotated[
+        Many, option(_DATA, "--number", "COLUMN", "Read a column as numbers. Repeatable.")
+    ] = None
     drop_unlabelled: Annotated[
         bool, option(_DATA, "--drop-unlabelled", None, "Leave out rows that have no label.")
     ] = False
+    fences: Annotated[
+        bool,
+        option(_DATA, "--fences/--no-fences", None, "Hold far values at a fence, and mark codes."),
+    ] = True
     reading: Reading
 
     def read(self) -> "Dataset":
@@ -95,10 +121,17 @@ class DataOptions:
             note(remark)
         return dataset
 
+    def refuse_time(self, command: str) -> None:
+        if self.time:
+            raise InputError(f"{command} splits at random, so it takes no --time. Use compare.")
+
     def keywords(self) -> dict[str, Any]:
         return {
             "positive": self.positive,
             "weight": self.weight,
+            "group": self.group,
+            "time": self.time,
+            "numbers": self.numbers or (),
             "ignore": self.ignore or (),
             "categories": self.categories or (),
             "drop_unlabelled": self.drop_unlabelled,
@@ -163,6 +196,9 @@ class ConstraintOptions:
     group_gap: Annotated[
         Many, option(_SIDE, "--group-gap", "COLUMN=LIMIT", "Limit gaps in groups' mean scores.")
     ] = None
+    score_groups: Annotated[
+        bool, option(_SIDE, "--score-groups", None, "Let a --group-gap column itself be scored.")
+    ] = False
 
     def load(self) -> list[Any]:
         from mclp_formulations import CoefBounds, GroupGap, MaxFeatures, Monotone
@@ -177,7 +213,10 @@ class ConstraintOptions:
             if span.count(":") != 1:
                 raise InputError(f"--bounds needs LOW:HIGH, LOW: or :HIGH, not {span!r}.")
             found.append(CoefBounds(column, *(_number(x) if x else None for x in span.split(":"))))
-        found += [GroupGap(column, _number(limit)) for column, limit in pairs(self.group_gap)]
+        found += [
+            GroupGap(column, _number(limit), self.score_groups)
+            for column, limit in pairs(self.group_gap)
+        ]
         if self.max_features is not None:
             found.append(MaxFeatures(self.max_features))
         return found

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -19,7 +19,7 @@ from mclp.progress import progress
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mclp.files.scoring import Scored
+    from mclp.deploy.scoring import Scored
     from mclp.files.table import Table
 
 
@@ -40,26 +40,37 @@ def predict(
     contributions: Annotated[
         bool, typer.Option("--contributions", help="Add a scorecard's points for each column.")
     ] = False,
+    unseen: Annotated[
+        Literal["average", "error"],
+        typer.Option(help="What a gap or level that training never saw earns."),
+    ] = "average",
     as_json: Json = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Score each row of a file, folder or pattern. A high score points to the positive class."""
-    from mclp.files.model import read_model_file
+    from mclp.deploy.model_file import read_model_file
+    from mclp.deploy.scoring import score_table
     from mclp.files.parts import find_files
-    from mclp.files.scoring import score_table, text_columns
     from mclp.files.writing import write_table
 
     check_output(output, model_file, *find_files(path))
     model = read_model_file(model_file)
-    score = partial(score_table, saved=model, keep=keep or (), contributions=contributions)
-    as_text = text_columns(model, keep or ())
+    score = partial(
+        score_table,
+        saved=model,
+        keep=keep or (),
+        contributions=contributions,
+        strict=unseen == "error",
+    )
     totals, surprises = Counter[str](), Counter[str]()
 
     def frames() -> Iterator["pd.DataFrame"]:
-        for scored in _score_parts(score, path, reading, as_text, scheduler):
+        for scored in _score_parts(score, path, reading, scheduler):
             positive = scored.rows["score"] > 0
             totals.update(rows=len(positive), predicted_positive=int(positive.sum()))
-            surprises.update(scored.surprises)
+            surprises.update(scored.unseen)
+            for remark in scored.notes:
+                note(remark)
             yield scored.rows
         if not totals["rows"]:
             raise InputError(f"There are no rows in {path}.")
@@ -70,8 +81,8 @@ def predict(
     else:
         write_table(frames(), output)
         result = {}
-    for surprise, rows in surprises.items():
-        note(f"In {rows:,} of the rows, {surprise}.")
+    for name, rows in surprises.items():
+        note(f"In {rows:,} of the rows, {name!r} has a gap or level unseen in training.")
     if as_json:
         print_json({**totals, "positive": model.positive, **result})
     elif to_file:
@@ -83,22 +94,19 @@ def _score_parts(
     score: Callable[["Table"], "Scored"],
     path: Path,
     reading: Reading,
-    as_text: list[str],
     scheduler: str | None,
 ) -> Iterator["Scored"]:
-    from mclp.files.parts import is_many
-    from mclp.files.reader import read_table
+    from mclp.files.parts import is_many, read_in_parts
 
     if scheduler is None and not is_many(path):
         with progress("Reading and scoring"):
-            scored = score(read_table(path, reading, as_text))
-        yield scored
+            yield from map(score, read_in_parts(path, reading))
         return
     require_dask()
     from mclp.files.lazy import find_parts, map_parts
 
     with connect(scheduler) as client, progress("Scoring") as advance:
-        parts = find_parts(path, reading, as_text)
+        parts = find_parts(path, reading)
         for scored in map_parts(score, parts, client):
             advance(total=len(parts))
             if len(scored.rows):

@@ -29,14 +29,14 @@ class ScorecardOptions:
     ] = 20
     report: Report = None
 
-    def model(self, formulation: FormulationOptions, in_parts: bool) -> Any:
+    def model(self, formulation: FormulationOptions, in_parts: bool, **settings: Any) -> Any:
         """The estimator that these options ask for."""
         if not self.wanted:
-            from mclp.estimators.linear import MCLPClassifier
+            from mclp.estimators.linear_model import LinearModel
 
             if self != ScorecardOptions():
                 raise InputError("--report and the scale of points need --scorecard.")
-            return MCLPClassifier(formulation.load())
+            return LinearModel(formulation.load(), **settings)
         from mclp.scorecard.estimator import ScorecardClassifier
 
         if formulation != FormulationOptions():
@@ -47,6 +47,7 @@ class ScorecardOptions:
             base_points=self.base_points,
             base_odds=self.base_odds,
             points_to_double=self.points_to_double,
+            **settings,
         )
 
 

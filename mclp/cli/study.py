@@ -38,11 +38,14 @@ def study(
     check_output(report, data.path)
     if data.weight:
         raise InputError("A study resamples rows, so it takes no --weight. Use 'mclp compare'.")
+    data.refuse_time("study")
     dataset = data.read()
     result = zhu.study(
         dataset.X,
         dataset.y,
         positive=dataset.positive,
+        groups=dataset.groups,
+        fences=data.fences,
         modern=modern,
         train_sizes=train_size,
         splits=splits,

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MOST_SHOWN = 300  # lines of a table, or names in a list
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_KEYWORD = re.compile(r"`(?:ReadOptions\()?(\w+)=([^`]*?)\)?`")
+_OTHER_FLAGS = {"dtype": "--category"}
 _OUT = Console()
 
 
@@ -29,6 +31,18 @@ def say(text: str = "", style: str = "") -> None:
 
 def note(text: str) -> None:
     STDERR.print(_plain(text), soft_wrap=True)
+
+
+def with_flags(message: object) -> str:
+    """A message with the command line's flags in place of Python's keywords."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, value = found[1], found[2].strip("'")
+        if name in _OTHER_FLAGS:
+            return _OTHER_FLAGS[name]
+        return f"--{name.replace('_', '-')}" + ("" if value in ("True", "...") else f" {value}")
+
+    return _KEYWORD.sub(flag, str(message))
 
 
 def print_table(

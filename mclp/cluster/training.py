@@ -1,19 +1,22 @@
-"""The encoder and the labels of Dask data, from one pass over it."""
+"""The encoder and the labels of Dask data, from a few passes over it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
 import dask
 import numpy as np
 import pandas as pd
+from dask.dataframe.utils import make_meta
 from numpy.typing import NDArray
 
-from mclp.encoding.encoder import Encoder, as_frame
-from mclp.encoding.summary import Summary, merge, settle, summarise
+from mclp.encoding.encoder import Encoder
+from mclp.encoding.schema import examine
+from mclp.encoding.summary import merge
 from mclp.errors import InputError
-from mclp.labels import check_labels, check_weights, choose_positive
+from mclp.labels import check_labels, check_order, check_weights, choose_positive, weight_unit
 from mclp.partitions import count_labels, joined, partitions, partitions_beside, whole_rows
 
 _FAN_IN = 16
@@ -24,7 +27,6 @@ class Survey:
     """``A`` and the vectors beside it are lazy. ``example`` has only the input's columns."""
 
     example: pd.DataFrame
-    encoder: Encoder
     classes: NDArray[Any]
     positive: Any
     A: Any
@@ -32,58 +34,62 @@ class Survey:
     weight: Any
 
 
-@dataclass(frozen=True)
-class _Tally:
-    """What is known of some partitions. It does not grow with their rows."""
+def merged(summaries: Sequence[Any]) -> Any:
+    """One delayed summary from those of the partitions, in a tree that no worker holds whole."""
+    while len(summaries) > 1:
+        starts = range(0, len(summaries), _FAN_IN)
+        summaries = [dask.delayed(reduce)(merge, list(summaries[s : s + _FAN_IN])) for s in starts]
+    return summaries[0]
 
-    lengths: list[int]
-    totals: Counter[Any]
-    columns: list[Summary]
 
-
-def survey(X: Any, y: Any, sample_weight: Any, positive: Any) -> Survey:
-    """Read the data once. The workers keep the labels, a byte a row, and the weights."""
+def survey(X: Any, y: Any, sample_weight: Any, positive: Any, encoder: Encoder) -> Survey:
+    """Fit the encoder. The workers keep the labels, a byte a row, and the weights."""
     X = whole_rows(X)
+    is_table = hasattr(X, "columns")
+    example = make_meta(X) if is_table else pd.DataFrame(np.empty((0, X.shape[1])))
     parts, given = partitions(X), partitions_beside(X, sample_weight)
-    read = dask.delayed(_read, nout=3)
-    tallies, labels, weights = zip(*map(read, parts, partitions_beside(X, y), given), strict=True)
-    while len(tallies) > 1:
-        groups = [tallies[start : start + _FAN_IN] for start in range(0, len(tallies), _FAN_IN)]
-        tallies = tuple(dask.delayed(reduce)(_add, list(group)) for group in groups)
-    tally, labels, weights = dask.persist(tallies[0], labels, weights)
-    tally = tally.compute()
+    read, blank = dask.delayed(_read, nout=3), dask.delayed(replace(encoder), traverse=False)
+    blocks = zip(parts, partitions_beside(X, y), given, strict=True)
+    tallies, labels, weights = zip(*(read(*b, blank) for b in blocks), strict=True)
+    tally, labels, weights = dask.persist(merged(tallies), labels, weights)
+    lengths, totals, weighted, evidence = tally.compute()
 
-    positive = choose_positive(tally.totals, positive)
-    encoder = Encoder().adopt(map(settle, tally.columns))
-    shared = dask.delayed(encoder)
+    positive, unit = choose_positive(totals, positive), weight_unit(totals.total(), weighted)
+    encoder.learn_schema(example, evidence)
+
+    def total(function: Any) -> Any:
+        shared, summarise = dask.delayed(encoder, traverse=False), dask.delayed(_summarise)
+        blocks = zip(parts, weights, strict=True)
+        return merged([summarise(function, shared, *block, unit) for block in blocks]).compute()
+
+    encoder.learn_columns(total, is_table)
+    shared = dask.delayed(encoder, traverse=False)
     # Optimised alone, a DataFrame reads only the columns that it holds.
-    blocks = X.to_delayed() if hasattr(X, "columns") else parts
-    encoded = (shared.transform(block, compact=True) for block in blocks)
+    encoded = (shared.transform(block, True) for block in (X.to_delayed() if is_table else parts))
     return Survey(
-        pd.DataFrame(columns=getattr(X, "columns", range(len(tally.columns)))),
-        encoder,
-        np.array(sorted(tally.totals)),
+        example,
+        np.array(sorted(totals)),
         positive,
-        joined(encoded, tally.lengths, np.float64, len(encoder.features_)),
-        joined([dask.delayed(_equal)(part, positive) for part in labels], tally.lengths, bool),
-        None if sample_weight is None else joined(weights, tally.lengths, np.float64),
+        joined(encoded, lengths, np.float64, len(encoder.features_)),
+        joined([dask.delayed(_equal)(part, positive) for part in labels], lengths, bool),
+        None if sample_weight is None else joined(weights, lengths, np.float64) / unit,
     )
 
 
-def _read(X: Any, y: Any, sample_weight: Any) -> tuple[_Tally, Any, Any]:
+def _read(X: Any, y: Any, sample_weight: Any, encoder: Encoder) -> tuple[Any, ...]:
+    """A tally that does not grow with the rows, the labels and the weights."""
+    check_order(X=X, y=y, sample_weight=sample_weight)
     rows, totals = count_labels(y, sample_weight)
     if rows != len(X):
         raise InputError(f"A partition has {len(X):,} rows of X, but {rows:,} labels.")
-    weight = check_weights(sample_weight, rows)
-    tally = _Tally([len(X)], Counter(totals), summarise(as_frame(X), weight))
+    weight, table = check_weights(sample_weight, rows), encoder.table(X)
+    weighted = rows if weight is None else np.count_nonzero(weight)
+    tally = [rows], Counter(totals), weighted, examine(table, table.names)
     return tally, pd.Categorical(check_labels(y)), None if weight is None else weight.copy()
 
 
-def _add(first: _Tally, second: _Tally) -> _Tally:
-    totals = first.totals.copy()
-    totals.update(second.totals)
-    columns = list(map(merge, first.columns, second.columns))
-    return _Tally(first.lengths + second.lengths, totals, columns)
+def _summarise(function: Any, encoder: Encoder, X: Any, weight: Any, unit: float) -> Any:
+    return function(encoder.read(X, encoder.readable), None if weight is None else weight / unit)
 
 
 def _equal(labels: pd.Categorical, positive: Any) -> NDArray[np.bool_]:

@@ -1,64 +1,92 @@
-"""How each kind of fitted column becomes features. Model files store these as they stand."""
+"""How each kind of typed column becomes features. Model files store these as they stand.
+
+``write`` sets a column's features, and returns the rows with a gap or a level that training never
+saw. The encoder gives those the ``average`` of each feature.
+"""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
-from mclp.encoding.cells import key, refuse
-from mclp.encoding.dates import to_dates, to_days
-from mclp.encoding.numbers import to_numbers
+from mclp.encoding.cells import TRUTHS, Floats, Mask, factorize, key
+from mclp.encoding.dates import to_days
 from mclp_formulations.features import Feature
+
+ALL_DIGITS = 15
+Side = Literal["below", "above"]
+SIDES: tuple[Side, Side] = ("below", "above")
 
 
 @dataclass(frozen=True)
 class Number:
-    """A missing value becomes ``fill``, the mean; ``flagged`` adds an indicator of it."""
+    """A number, or a date as days since 1970-01-01, held within its ``fences``.
+
+    A gap or one of the ``codes`` becomes ``fill``, the mean of the others. There is an indicator
+    for each code, for each side that is ``marked`` beyond its fence, and for a gap if ``flagged``.
+    ``shares`` are those of the codes and marked sides in the training rows.
+    """
 
     name: str
     fill: float
     flagged: bool = False
-    kind: Literal["number"] = "number"
+    fences: tuple[float, float] | None = None
+    codes: tuple[float, ...] = ()
+    marked: tuple[Side, ...] = ()
+    shares: tuple[float, ...] = ()
+    kind: Literal["number", "date"] = "number"
 
     @property
     def features(self) -> tuple[Feature, ...]:
-        return _number_features(self)
-
-    def write(self, cells: pd.Series, out: NDArray[np.float64]) -> None:
-        _write_numbers(self, as_numbers(cells), out)
-
-
-@dataclass(frozen=True)
-class Date:
-    """A number of days since 1970-01-01."""
-
-    name: str
-    fill: float
-    flagged: bool = False
-    kind: Literal["date"] = "date"
+        name = self.name
+        codes = (Feature(f"{name} is {text}", name, "code") for text in self.apart)
+        gap = [Feature(f"{name} is missing", name, "missing")] * self.flagged
+        return Feature(name, name), *codes, *gap
 
     @property
-    def features(self) -> tuple[Feature, ...]:
-        return _number_features(self)
+    def apart(self) -> dict[str, float]:
+        """The codes and marked sides in words, each with the value that its rows take."""
+        fence = dict(zip(SIDES, self.fences or (), strict=False))
+        sides = {f"{side} {self.show(fence[side])}": fence[side] for side in self.marked}
+        return {self.show(code, ALL_DIGITS): self.fill for code in self.codes} | sides
 
-    def write(self, cells: pd.Series, out: NDArray[np.float64]) -> None:
-        _write_numbers(self, as_days(cells), out)
+    @property
+    def average(self) -> tuple[float, ...]:
+        return self.fill, *self.shares
+
+    def show(self, value: float, digits: int = 6) -> str:
+        return (
+            str(np.datetime64(round(value), "D")) if self.kind == "date" else f"{value:.{digits}g}"
+        )
+
+    def write(self, cells: pd.Series, out: Floats) -> Mask:
+        values = as_floats(cells)
+        gaps, held = np.isnan(values), out[:, 0]
+        np.clip(values, *(self.fences or (-np.inf, np.inf)), out=held)
+        marks = [values == code for code in self.codes]
+        coded = reduce(np.logical_or, marks, gaps)
+        marks += [~coded & (values < held if s == "below" else values > held) for s in self.marked]
+        for j, rows in enumerate(marks + [gaps] * self.flagged, 1):
+            out[:, j] = rows
+        held[coded] = self.fill
+        return np.zeros_like(gaps) if self.flagged else gaps
 
 
 @dataclass(frozen=True)
 class Category:
-    """An indicator for each of ``levels``, where ``""`` stands for a missing value.
+    """An indicator for each of ``levels``, where ``""`` is a gap, and none for the ``base``.
 
-    Of just two levels the commoner is the ``base``, which has none. Nor has an unseen level.
+    ``shares`` are the levels' shares of the training rows.
     """
 
     name: str
     levels: tuple[str, ...]
+    shares: tuple[float, ...]
     base: str | None = None
+    true_is_one: bool = True
     kind: Literal["category"] = "category"
 
     @property
@@ -70,27 +98,36 @@ class Category:
             for level in self.levels
         )
 
-    def write(self, cells: pd.Series, out: NDArray[np.float64]) -> None:
-        out[self.ones(cells)] = 1
+    @property
+    def average(self) -> tuple[float, ...]:
+        return self.shares
 
-    def ones(self, cells: pd.Series) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The row and the level of each indicator that is set."""
-        positions = self._locate(cells)
+    def write(self, cells: pd.Series, out: Floats) -> Mask:
+        ones, unseen = self.ones(cells)
+        out[ones] = 1
+        return unseen
+
+    def ones(self, cells: pd.Series) -> tuple[tuple[NDArray[np.intp], NDArray[np.intp]], Mask]:
+        """The row and the level of each indicator that is set, and the unseen rows."""
+        codes, texts = factorize(cells)
+        positions = np.array(list(map(self._position, texts)), np.intp)[codes]
         rows = np.flatnonzero((positions >= 0) & (positions < len(self.levels)))
-        return rows, positions[rows]
+        return (rows, positions[rows]), positions < 0
 
-    def unseen(self, cells: pd.Series) -> pd.Series:
-        """The cells whose level did not occur in training."""
-        return cells[self._locate(cells) < 0]
+    def _position(self, text: str) -> int:
+        spelled, by_key = self._positions
+        found = spelled.get(text, spelled.get(text.strip()))
+        return by_key.get(self._key(text), -1) if found is None else found
+
+    def _key(self, text: str) -> str:
+        return key(text, TRUTHS if self.true_is_one else {})
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
+        """By exact spelling, and by key. A level such as ``NA`` has only the first."""
         known = self.levels if self.base is None else (*self.levels, self.base)
-        return {key(level): position for position, level in enumerate(known)}
-
-    def _locate(self, cells: pd.Series) -> NDArray[np.intp]:
-        codes, texts = factorize(cells)
-        return np.array([self._positions.get(key(text), -1) for text in texts], np.intp)[codes]
+        spelled = {level: position for position, level in enumerate(known)}
+        return spelled, {self._key(t): at for t, at in spelled.items() if key(t) or not t}
 
 
 @dataclass(frozen=True)
@@ -105,51 +142,9 @@ class Unused:
     def features(self) -> tuple[Feature, ...]:
         return ()
 
-    def write(self, cells: pd.Series, out: NDArray[np.float64]) -> None:
-        pass
+
+Column = Number | Category | Unused
 
 
-Column = Number | Date | Category | Unused
-
-
-def factorize(cells: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
-    """Each cell's position in a list of distinct texts, the first of which is ``""``: missing."""
-    if isinstance(values := cells.array, pd.Categorical):
-        codes, distinct = values.codes, values.categories
-    else:
-        codes, distinct = values.factorize()
-    return codes.astype(np.intp) + 1, ["", *map(str, distinct.tolist())]
-
-
-def as_numbers(cells: pd.Series) -> NDArray[np.float64]:
-    """Finite numbers, and NaN where missing."""
-    if is_numeric_dtype(cells.dtype):
-        values = cells.to_numpy(np.float64)
-    elif cells.dtype.kind == "m":
-        values = (cells / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan)
-    else:
-        values = to_numbers(cells.astype("str"))
-    if (infinite := np.isinf(values)).any():
-        refuse(cells, infinite, "is infinite", "Replace it with a number or leave it empty.")
-    return values
-
-
-def as_days(cells: pd.Series) -> NDArray[np.float64]:
-    return to_days(cells if is_datetime64_any_dtype(cells.dtype) else to_dates(cells.astype("str")))
-
-
-def _number_features(column: Number | Date) -> tuple[Feature, ...]:
-    value = Feature(column.name, column.name)
-    if column.flagged:
-        return value, Feature(f"{column.name} is missing", column.name, "missing")
-    return (value,)
-
-
-def _write_numbers(
-    column: Number | Date, values: NDArray[np.float64], out: NDArray[np.float64]
-) -> None:
-    missing = np.isnan(values)
-    out[:, 0] = values
-    out[missing, 0] = column.fill
-    if column.flagged:
-        out[:, 1] = missing
+def as_floats(cells: pd.Series) -> Floats:
+    return to_days(cells) if cells.dtype.kind == "M" else cells.to_numpy(np.float64)

@@ -1,90 +1,211 @@
 """The one encoder behind every estimator."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from itertools import compress
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-import psutil
-from numpy.typing import ArrayLike
 
-from mclp.encoding.columns import Category, Column, Number
-from mclp.encoding.summary import settle, summarise
+from mclp.encoding import matrices
+from mclp.encoding.cells import Mask, refuse
+from mclp.encoding.columns import Column, Number, Unused
+from mclp.encoding.evidence import Evidence
+from mclp.encoding.schema import Schema, Spelling, attached, examine, learn, read
+from mclp.encoding.summary import Limits, Total, Typed, fit_columns
+from mclp.encoding.table import Table, column_names, has_names
 from mclp.encoding.threads import each
 from mclp.errors import InputError
 from mclp.labels import check_weights
+from mclp.reading import ReadOptions
 from mclp.solving.limits import MAX_COLUMNS
-from mclp_formulations.features import Feature
+from mclp_formulations.features import Feature, find_column
 
-_WIDE = 200  # features from which a sparse matrix of indicators is the faster to solve
+R = TypeVar("R")
+
+_BLOCK_CELLS = 1 << 22  # encoded at a time by each thread, in scoring
 
 
+class Scorer(NamedTuple):
+    """What a model needs: its ``used`` features, and their matrix as ``encode`` can give it."""
+
+    used: Iterable[bool]
+    compact: bool = False
+    blank: bool = False
+
+
+@dataclass(eq=False)
 class Encoder:
     """Turns raw columns into finite numbers, in the user's own units.
 
-    A number stays as it is, and a date counts days. Where one is missing it becomes the column's
-    mean, beside an indicator. A category of two levels is one indicator, and more levels get one
-    each. Identifiers and free text are left out. Columns are matched by position.
-
     An array with no missing value, or a sparse matrix, passes through without a copy.
 
-    Attributes
-    ----------
-    columns_ : one ``Number``, ``Date``, ``Category`` or ``Unused`` for each input column
-    features_ : one ``Feature`` for each column of the output
+    Args:
+        reading: How cells of text are spelled, where they are ambiguous.
+        fences: Whether a table's far values are held at a fence, or marked if they repeat.
+        constraints: A column that one of them names is kept, and keeps its values in order.
+        formulation: The one that will be solved, if any. Some cannot bear every indicator.
+
+    Attributes:
+        schema_: How each input column is read.
+        columns_: One ``Number``, ``Category`` or ``Unused`` for each input column.
+        features_: One ``Feature`` for each column of the output.
+        notes_: What was done about far values, by column.
     """
 
-    columns_: tuple[Column, ...]
+    reading: ReadOptions | None = None
+    fences: bool = True
+    constraints: Sequence[Any] = field(default=(), repr=False)
+    formulation: Any = None
 
-    def fit(self, X: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def __post_init__(self) -> None:
+        if not isinstance(self.reading, ReadOptions | None):
+            raise InputError(f"reading must be a ReadOptions, not {self.reading!r}.")
+
+    def fit(self, X: Any, sample_weight: Any = None) -> Self:
         """Learn the columns of a DataFrame, an array or a sparse matrix."""
-        weight = check_weights(sample_weight, X.shape[0])
-        if (A := _as_matrix(X)) is not None:
-            shares = np.ones(X.shape[0]) if weight is None else weight
-            means = _column_sums(A, shares / (shares.sum() or 1))
-            if _is_sparse(A) or np.isfinite(means).all():
-                return self.adopt(map(Number, _names(X), means.tolist()))
-        return self.adopt(map(settle, summarise(as_frame(X), weight)))
+        self._fit(X, sample_weight)
+        return self
 
-    def adopt(self, columns: Iterable[Column]) -> Self:
-        """Take columns that were fitted elsewhere: on a cluster, or in a model file."""
-        vars(self).clear()
-        self.columns_ = tuple(columns)
+    def fit_transform(self, X: Any, sample_weight: Any = None, compact: bool = False) -> Any:
+        if (typed := self._fit(X, sample_weight)) is None:
+            return self.transform(X)
+        return matrices.encode(self.columns_, typed, X.shape[0], compact)[0]
+
+    def transform(self, X: Any, compact: bool = False) -> Any:
+        """The matrix of ``features_``. If ``compact``, one of mostly zero indicators is sparse."""
+        if (A := self._passed_through(X)) is not None:
+            return A
+        return matrices.encode(self.columns_, self.read(X), X.shape[0], compact)[0]
+
+    def apply(
+        self, function: Callable[[Any], R], X: Any, scorer: Scorer, strict: bool = False
+    ) -> tuple[list[R], dict[str, Mask]]:
+        """``function`` of each block of encoded rows, and by column the rows with unseen cells.
+
+        If ``strict``, an unseen cell is an error.
+        """
+        if (A := self._passed_through(X)) is not None:
+            return [function(A)], {}
+        needed = dict.fromkeys(f.column for f in compress(self.features_, scorer.used))
+        typed, rows = self.read(X, needed), len(X.cells) if isinstance(X, Table) else X.shape[0]
+        step = _BLOCK_CELLS // len(self.features_) + 1
+
+        def block(start: int) -> tuple[R, dict[str, Mask]]:
+            some = (
+                {name: cells.iloc[start : start + step] for name, cells in typed.items()}
+                if rows > step
+                else typed
+            )
+            A, unseen = matrices.encode(self.columns_, some, min(step, rows - start), *scorer[1:])
+            return function(A), unseen
+
+        results, masks = zip(*each(block, range(0, rows or 1, step), rows), strict=True)
+        found = (name for name in typed if any(block[name].any() for block in masks))
+        unseen = {name: np.concatenate([block[name] for block in masks]) for name in found}
+        for name, mask in unseen.items() if strict else ():
+            remedy = "With `unseen='average'` it earns the column's average score."
+            refuse(typed[name], mask, "did not occur in training", remedy)
+        return list(results), unseen
+
+    def table(self, X: Any) -> Table:
+        """Data under the names of training: its own, or where either has none, by position."""
+        if isinstance(X, Table):
+            return X
+        fitted = hasattr(self, "schema_")
+        names = list(self.schema_) if fitted and not self._by_name(X) else column_names(X)
+        if len(names) != X.shape[1]:
+            raise InputError(f"X has {X.shape[1]} columns, and was fitted with {len(names)}.")
+        frame = pd.DataFrame(X.toarray() if matrices.is_sparse(X) else X, copy=False)
+        return Table(frame.set_axis(names, axis=1).infer_objects(), self.reading or ReadOptions())
+
+    def read(self, X: Any, needed: Collection[str] | None = None) -> Typed:
+        """Typed columns: by default, all that have a feature."""
+        if needed is None:
+            needed = [column.name for column in self.columns_ if not isinstance(column, Unused)]
+        return read(self.schema_, self.table(X), needed)
+
+    def learn_schema(self, example: Any, evidence: Mapping[str, Evidence]) -> None:
+        """The first step of a fit. ``example`` is the data, or some of its rows."""
+        self.named_ = has_names(example)
+        known = attached(example) if self.named_ else {}
+        self.schema_: Schema = learn(evidence, self.reading or ReadOptions(), {})
+        for name, new in self.schema_.items():
+            if name in known and known[name].kind == new.kind:
+                missing = tuple(dict.fromkeys(known[name].missing + new.missing))
+                self.schema_[name] = replace(known[name], missing=missing)
+
+    def learn_columns(self, total: Total, is_table: bool) -> None:
+        """The second step of a fit."""
+        names, named, groups = dict(enumerate(self.schema_)), set(), set()
+        for rule in self.constraints if isinstance(self.constraints, Iterable) else ():
+            named.add(name := find_column(getattr(rule, "column", -1), names))
+            groups |= {name} if getattr(rule, "groups_by_value", False) else set()
+        limits = Limits(
+            is_table,
+            fenced=self.schema_.keys() - groups if self.fences and is_table else set(),
+            constrained=named,
+            with_base=getattr(self.formulation, "fixes_boundary", False),
+            with_marks=any(getattr(self.formulation, "gaps", [True])),
+        )
+        columns, notes = fit_columns(self.schema_, total, limits)
+        self.adopt(self.schema_.values(), columns, self.named_).notes_ = notes
+
+    def adopt(self, spellings: Iterable[Spelling], columns: Iterable[Column], named: bool) -> Self:
+        """Take what was fitted elsewhere, as in a model file."""
+        self.schema_ = {spelling.name: spelling for spelling in spellings}
+        self.columns_, self.named_, self.notes_ = tuple(columns), named, dict[str, str]()
+        self.features_ = tuple(
+            Feature(*feature[:-1], position)
+            for position, column in enumerate(self.columns_)
+            for feature in column.features
+        )
+        vars(self).pop("passes_through", None)
         if not self.passes_through:
             self._check_width()
         return self
 
     @cached_property
-    def features_(self) -> tuple[Feature, ...]:
-        return tuple(feature for column in self.columns_ for feature in column.features)
-
-    def transform(self, X: Any, compact: bool = False) -> Any:
-        """The matrix of ``features_``. If ``compact``, one of mostly zero indicators is sparse."""
-        if X.shape[1] != len(self.columns_):
-            raise InputError(
-                f"X has {X.shape[1]} columns, and was fitted with {len(self.columns_)}."
-            )
-        A = _as_matrix(X) if self.passes_through else None
-        if A is not None and np.isfinite(_column_sums(A, np.ones(A.shape[0]))).all():
-            return A
-        if _is_sparse(X) and not np.isfinite(X.tocsr().data).all():
-            raise InputError("A sparse matrix cannot hold NaN or infinite values.")
-        cells = [cells for _, cells in as_frame(X.toarray() if _is_sparse(X) else X).items()]
-        wide = len(self.features_) > max(_WIDE, 10 * len(cells))
-        if compact and wide and (A := _sparse_features(self.columns_, cells)) is not None:
-            return A
-        out = allocate(X.shape[0], len(self.features_))
-        ends = np.cumsum([len(column.features) for column in self.columns_])
-        jobs = zip(self.columns_, cells, np.split(out, ends[:-1], axis=1), strict=True)
-        each(lambda job: job[0].write(*job[1:]), jobs, len(out))
-        return out
-
-    @cached_property
     def passes_through(self) -> bool:
-        """Whether every column is a number that was never missing."""
-        return all(isinstance(column, Number) and not column.flagged for column in self.columns_)
+        """Whether every column is a number that is taken as it stands."""
+        plain = all(c.kind == "number" and not (c.flagged or c.fences) for c in self.columns_)
+        return plain and not any(spelling.missing for spelling in self.schema_.values())
+
+    def _fit(self, X: Any, sample_weight: Any) -> Typed | None:
+        vars(self).pop("schema_", None)
+        weight, A = check_weights(sample_weight, X.shape[0]), self._as_matrix(X)
+        if A is not None and (means := matrices.finite_means(A, weight)) is not None:
+            names = column_names(X)
+            spellings = (
+                Spelling(name, "number", dialect=",", decimal=".", unit="") for name in names
+            )
+            self.adopt(spellings, map(Number, names, means.tolist()), has_names(X))
+            return None
+        table = self.table(X)
+        self.learn_schema(X, examine(table, table.names))
+        typed = self.read(table, self.readable)
+        self.learn_columns(lambda function: function(typed, weight), isinstance(X, pd.DataFrame))
+        return typed
+
+    @property
+    def readable(self) -> list[str]:
+        return [name for name, spelling in self.schema_.items() if spelling.kind != "nested"]
+
+    def _as_matrix(self, X: Any) -> Any:
+        return None if self.reading and self.reading.missing else matrices.as_matrix(X)
+
+    def _by_name(self, X: Any) -> bool:
+        return self.named_ and has_names(X)
+
+    def _passed_through(self, X: Any) -> Any:
+        if not self.passes_through or (A := self._as_matrix(X)) is None:
+            return None
+        in_order = column_names(X) == list(self.schema_) if self._by_name(X) else True
+        whole = in_order and A.shape[1] == len(self.columns_)
+        return A if whole and matrices.finite_means(A, None) is not None else None
 
     def _check_width(self) -> None:
         if not self.features_:
@@ -95,74 +216,6 @@ class Encoder:
             shown = ", ".join(f"{name!r} ({width:,})" for name, width in widths.most_common(3))
             raise InputError(
                 f"The data would have {len(self.features_):,} encoded columns; the limit is "
-                f"{MAX_COLUMNS:,}. The widest are {shown}. Leave them out (--ignore), or group "
-                "their rare levels."
+                f"{MAX_COLUMNS:,}. The widest are {shown}. Leave them out, or group their rare "
+                "levels."
             )
-
-
-def _sparse_features(columns: Sequence[Column], cells: Sequence[pd.Series]) -> Any:
-    """None if a column is far from zero for its range: a sparse matrix is never centred."""
-    from scipy import sparse
-
-    blocks = []
-    for column, values in zip(columns, cells, strict=True):
-        shape = len(values), len(column.features)
-        if isinstance(column, Category):
-            ones = column.ones(values)
-            blocks.append(sparse.csr_array((np.ones(len(ones[0])), ones), shape))
-        else:
-            column.write(values, block := np.zeros(shape))
-            if block.size and 0 < np.ptp(block[:, 0]) < 1e-5 * abs(block[0, 0]):
-                return None
-            blocks.append(sparse.csr_array(block))
-    return sparse.hstack(blocks, format="csr")
-
-
-def as_frame(X: Any) -> pd.DataFrame:
-    return pd.DataFrame(X, copy=False).set_axis(_names(X), axis=1).infer_objects()
-
-
-def _names(X: Any) -> list[str]:
-    """Distinct column names. Unnamed columns are called x0, x1 and so on."""
-    if not isinstance(X, pd.DataFrame) or X.columns.inferred_type != "string":
-        return [f"x{j}" for j in range(X.shape[1])]
-    if X.columns.has_duplicates:
-        raise InputError(f"Two columns are named {X.columns[X.columns.duplicated()][0]!r}.")
-    return X.columns.tolist()
-
-
-def _is_sparse(X: Any) -> bool:
-    """Without importing SciPy, which scoring a file does not need."""
-    return hasattr(type(X), "tocsr")
-
-
-def _as_matrix(X: Any) -> Any:
-    """X as a matrix of numbers if it is one already, or is a DataFrame around one; else None."""
-    if not isinstance(X, pd.DataFrame):
-        if X.dtype.kind in "biu" or X.dtype == np.float16:
-            return X.astype(np.float64)
-        return X if X.dtype.kind == "f" else None
-    dtypes = set(X.dtypes)
-    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
-        return X.sparse.to_coo().tocsr().astype(np.float64)
-    if dtypes not in ({np.dtype(np.float32)}, {np.dtype(np.float64)}):
-        return None
-    one_array = np.may_share_memory(X.iloc[:1].to_numpy(), X.iloc[:, 0].to_numpy())
-    return X.to_numpy() if one_array else None
-
-
-def _column_sums(A: Any, weight: Any) -> Any:
-    """One product, which is not finite wherever a column is not."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        return weight @ A if _is_sparse(A) else np.einsum("i,ij->j", weight.astype(A.dtype), A)
-
-
-def allocate(rows: int, columns: int) -> Any:
-    needed, memory = 8 * rows * columns, psutil.virtual_memory().total
-    if needed > memory:
-        raise InputError(
-            f"{rows:,} rows of {columns:,} encoded columns need {needed / 2**30:,.0f} GiB, and "
-            f"this machine has {memory / 2**30:,.0f}. Leave out columns with many levels "
-            "(--ignore), or work in blocks: give a folder of files or a Dask DataFrame."
-        )
-    return np.zeros((rows, columns), order="F")

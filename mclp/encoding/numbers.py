@@ -1,104 +1,193 @@
 """Numbers as people write them: ``1,234.5``, ``1.234,5 €``, ``12%``, ``(80)``, ``TRUE``."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from decimal import Decimal
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
-from mclp.encoding.cells import MISSING, refuse, tidy
+from mclp.encoding.cells import MISSING, TRUTHS, Floats, Mask, refuse, tidy
 
-_UNIT = r"(?:[%$€£¥₹₩₽元]|usd|eur|gbp|chf|cny|rmb|r\$|us\$|nt\$|hk\$|zł|kč|kr\.?)"
+# Each sign or code that may stand before or after the digits, and the unit that it means.
+SIGNS = {sign: sign for sign in ["%", "$", "€", "£", "¥", "₹", "₩", "₽", "chf", "zł", "kč", "kr"]}
+SIGNS |= {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "元": "¥", "cny": "¥", "rmb": "¥"}
+SIGNS |= {"r$": "r$", "nt$": "nt$", "hk$": "hk$", "kr.": "kr"}
+
+_SIGN = f"(?:{'|'.join(map(re.escape, sorted(SIGNS, key=len, reverse=True)))})"
 _DIGITS = {
     ".": r"(?:\d+|[1-9]\d{0,2}(?:[ '’]\d{3})+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?|\.\d+",
     ",": r"(?:\d+|[1-9]\d{0,2}(?:[ '’.]\d{3})+)(?:,\d+)?|,\d+",
 }
-# By decimal mark. Python and Arrow both run these, so they keep to the syntax that both know.
 _NUMBER = {
-    mark: rf"(?:{_UNIT} ?)?[-+−(]?(?:{_UNIT})? ?(?:(?:{digits})(?:e[-+]?\d+)?|inf|infinity)"
-    rf"(?: ?{_UNIT})?[-)]?|true|false"
+    mark: rf"(?a)(?:{_SIGN} ?)?[-+−(]?{_SIGN}? ?(?:(?:{digits})(?:e[-+]?\d+)?|inf|infinity)"
+    rf"(?: ?{_SIGN})?[-)]?|true|false"
     for mark, digits in _DIGITS.items()
 }
-_COMPILED = {mark: re.compile(pattern, re.ASCII) for mark, pattern in _NUMBER.items()}
-_MEASURE = re.compile(r"[-+]?[\d.,' ]*\d( [^\W\d][^\d ]*|[^\x00-\x7f]+)")
+_MEASURE = re.compile(r"([-+]?[\d.,' ]*\d)( [^\W\d][^\d ]*|[^\x00-\x7f]+)")
+_STORED = ("decimal", "floating", "integer", "mixed-integer-float", "boolean", "empty")
 _MISSING = pa.array(sorted(MISSING))
-_PROBE = 200
-_STRAY_REMEDY = (
-    "Correct it, or name it with --missing. To fit the column as categories, give --category "
-    "(in Python, the dtype 'category')."
+_PROBE = 200  # cells that are tried before the whole column
+STRAY_REMEDY = (
+    "Correct it, or name it with `ReadOptions(missing=...)`. To fit the column as categories, "
+    "declare it with `dtype='category'`."
 )
 
 
-def decimal_marks(text: str) -> list[str]:
-    """The decimal marks under which the text is a number: none, one or both."""
-    folded = tidy(text).lower()
-    return [mark for mark, pattern in _COMPILED.items() if pattern.fullmatch(folded)]
+class Form(NamedTuple):
+    """A text is a number under ``marks``. It is ``doubtful`` if those give two different ones."""
+
+    marks: str = ""
+    unit: str = ""
+    negative: bool = False
+    doubtful: bool = False
 
 
-def shared_unit(texts: Iterable[str]) -> str:
-    """The word after the number in every one of the texts, as in ``12 kg``; or else ``""``."""
-    units = {(found := _MEASURE.fullmatch(text)) and found[1] for text in texts}
-    return (units.pop() if len(units) == 1 else None) or ""
+def form(text: str) -> Form:
+    text = tidy(text).lower()
+    unit = SIGNS[found[0]] if (found := re.search(_SIGN, text)) else ""
+    if (measure := _MEASURE.fullmatch(text)) and not re.fullmatch(f" ?{_SIGN}", measure[2]):
+        text, unit = measure[1], measure[2].strip()
+    marks = "".join(mark for mark, pattern in _NUMBER.items() if re.fullmatch(pattern, text))
+    negative, marked = re.search(r"^\D*[-−(]|-$", text), re.search(r"\d[.,]\d", text)
+    return Form(marks, unit if marks else "", bool(negative), marks == ".," and bool(marked))
 
 
-def prevailing_mark(cells: Iterable[str]) -> Any:
-    """The decimal mark of most of the cells that leave no doubt about it."""
-    votes = [marks[0] for marks in map(decimal_marks, cells) if len(marks) == 1]
-    return max(".,", key=votes.count) if votes else None
+def is_number(text: str) -> bool:
+    found = form(text)
+    return bool(found.marks) and found.unit in ("", *SIGNS)
 
 
-def plain_numbers(cells: pd.Series, decimal: str | None) -> NDArray[np.float64] | None:
-    """The quick way, for bare digits and the expected mark; None if any cell needs more."""
+class Numbers:
+    """A column's cells taken as numbers: what they prove of their spelling, and their values.
 
+    ``plain`` holds the values where every cell is a stored number or bare digits.
+    """
+
+    def __init__(self, cells: pd.Series) -> None:
+        self.cells, self.text, self._mark = cells, None, "."
+        if cells.dtype.kind == "m":
+            cells = cells / pd.Timedelta(days=1)
+        elif cells.dtype == "category":
+            cells = cells.astype(object)
+        if cells.dtype.kind in "biuf" or (cells.dtype == "O" and infer_dtype(cells) in _STORED):
+            self.plain: Floats | None = cells.to_numpy(np.float64, na_value=np.nan)
+            return
+        cells = cells.map(_unmarked) if cells.dtype == "O" else cells
+        self.text = pa.array(cells if cells.dtype.kind == "U" else cells.astype("str"))
+        self._mark = "," if _holds(self.text[:_PROBE], ",") else "."
+        self.plain = _plain(self.text, self._mark)
+
+    @cached_property
+    def proof(self) -> set[str]:
+        """The decimal marks that some cell leaves no doubt about."""
+        if self.text is None:
+            return set()
+        if self.plain is not None:
+            marked = (t for t in self.text[:_PROBE].to_pylist() if t and self._mark in t)
+            if any(form(text).marks == self._mark for text in marked):
+                return {self._mark}
+            if not _holds(self.text, self._mark):
+                return set()
+        return {found.marks for found in self._forms[1] if len(found.marks) == 1}
+
+    @property
+    def units(self) -> set[str]:
+        return set() if self.plain is not None else {f.unit for f in self._forms[1]} - {""}
+
+    def in_unit(self, *units: str) -> Mask:
+        if self.plain is not None:
+            return np.full(len(self.cells), "" in units)
+        return self._where([found.unit in units for found in self._forms[1]])
+
+    @property
+    def padded(self) -> bool:
+        """Whether some whole number has leading zeros, as only a code does."""
+        if self.text is None or self.proof or pc.max(pc.binary_length(self.text)).as_py() == 1:
+            return False
+        text = pc.ascii_ltrim(self.text, " ") if _holds(self.text[:_PROBE], " ") else self.text
+        zero_first = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
+        return any(cell.strip().isdigit() for cell in text.filter(zero_first).unique().to_pylist())
+
+    def read(self, decimal: str | None) -> Floats:
+        """Finite numbers, NaN where missing. ``decimal`` settles a column that proves nothing."""
+        if self.plain is not None and (
+            self.text is None
+            or decimal == self._mark
+            or self.proof
+            or not _holds(self.text, self._mark)
+        ):
+            values = self.plain
+        else:
+            values = self._spelled_out(decimal)
+        if (infinite := np.isinf(values)).any():
+            refuse(self.cells, infinite, "is infinite", "Replace it or leave it empty.")
+        return values
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, pd.Series]:
+        codes, distinct = pd.factorize(pd.Series(self.text, dtype="str"), use_na_sentinel=False)
+        text = pd.Series(pc.utf8_normalize(pa.array(distinct), "NFKC"), dtype="str")
+        text = text.str.strip().str.lower()
+        return codes, text.mask(text.isin(MISSING))
+
+    @cached_property
+    def _forms(self) -> tuple[np.ndarray, list[Form]]:
+        """A form depends on which digits are zeros and no more, so a column has only a few."""
+        text = self._distinct[1].fillna("0")
+        codes, shapes = pd.factorize(reduce(lambda t, d: t.str.replace(d, "1"), "23456789", text))
+        return codes[self._distinct[0]], list(map(form, shapes))
+
+    def _where(self, of_each_form: list[bool]) -> Mask:
+        return np.array(of_each_form, bool)[self._forms[0]]
+
+    def _spelled_out(self, decimal: str | None) -> Floats:
+        (codes, text), forms = self._distinct, self._forms[1]
+        fits = {mark: self._where([mark in found.marks for found in forms]) for mark in ".,"}
+        mark = max(".,", key=lambda mark: (fits[mark].sum(), mark == decimal))
+        if not fits[mark].all():
+            refuse(self.cells, ~fits[mark], "is not a number", STRAY_REMEDY)
+        doubtful = self._where([found.doubtful for found in forms])
+        if decimal is None and not self.proof and doubtful.any():
+            remedy = "Give `ReadOptions(decimal='.')` or `ReadOptions(decimal=',')`."
+            refuse(self.cells, doubtful, "may have a decimal mark or a thousands separator", remedy)
+        # All but the digits, the mark and an exponent: what precedes, separates or follows them.
+        others = rf"^(?:kr\.|[^0-9{mark}])+|[ '’{'.' if mark == ',' else ','}]|[^0-9]+$"
+        digits = text.replace(TRUTHS).str.replace(r"inf(inity)?", "1e999", regex=True)
+        digits = digits.str.replace(others, "", regex=True).str.replace(",", ".")
+        values = pa.array(digits).cast(pa.float64()).to_numpy(zero_copy_only=False)[codes]
+        return np.where(self._where([found.negative for found in forms]), -values, values)
+
+
+def _unmarked(cell: object) -> object:
+    """A number that is stored among texts, written with no decimal mark to misread."""
+    if not isinstance(cell, float | np.floating | Decimal) or not np.isfinite(float(cell)):
+        return cell
+    whole, _, part = format(Decimal(str(cell)), "f").partition(".")
+    return f"{int(whole + part)}e-{len(part)}"
+
+
+def _holds(text: pa.Array, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(text, mark)).as_py())
+
+
+def _plain(text: pa.Array, mark: str) -> Floats | None:
     def bare(text: pa.Array) -> pa.Array:
-        if decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
+        if mark == "," and _holds(text, "."):
             raise pa.ArrowInvalid("a point may separate thousands")
-        return pc.replace_substring(text, ",", ".") if decimal == "," else text
+        return pc.replace_substring(text, ",", ".") if mark == "," else text
 
     def trimmed(text: pa.Array) -> pa.Array:
         text = pc.ascii_lower(pc.ascii_trim_whitespace(text))
         return bare(pc.if_else(pc.is_in(text, _MISSING), None, text))
 
-    text = pa.array(cells)
     for prepare in (bare, trimmed):
         with suppress(pa.ArrowInvalid):
             prepare(text[:_PROBE]).cast(pa.float64())  # Arrow is slow to fail on a long column
             return prepare(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
     return None
-
-
-def to_numbers(cells: pd.Series, decimal: str | None = ".") -> NDArray[np.float64]:
-    """Text as numbers, NaN where missing. ``decimal`` settles a column that reads both ways."""
-    if (plain := plain_numbers(cells, decimal)) is not None:
-        return plain
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    text = pd.Series(pc.utf8_normalize(pa.array(distinct.fillna("")), "NFKC"), dtype="str")
-    text = text.str.strip().str.lower()
-    missing = text.isin(MISSING).to_numpy()
-    text = text.str.removesuffix(shared_unit(text[~missing].head(_PROBE)))
-    fits = {mark: text.str.fullmatch(_NUMBER[mark]).to_numpy() | missing for mark in ".,"}
-    mark = max(".,", key=lambda mark: (fits[mark][codes].sum(), mark == decimal))
-    if not fits[mark].all():
-        refuse(cells, ~fits[mark][codes], "is not a number", _STRAY_REMEDY)
-    if decimal is None and fits["."].all() and fits[","].all():
-        marked = text.str.contains(r"\d[.,]\d").to_numpy()
-        if marked.any():
-            problem = "may have a decimal mark or a thousands separator"
-            refuse(cells, marked[codes], problem, "Give --decimal . or --decimal , to settle it.")
-    return _values(text.mask(missing), mark)[codes]
-
-
-def _values(text: pd.Series, mark: str) -> NDArray[np.float64]:
-    text = text.replace({"true": "1", "false": "0"})
-    negative = text.str.contains(r"^[^\d]*[-−(]|-$").to_numpy()
-    # All but the digits, the mark and an exponent: whatever precedes, separates or follows them.
-    others = rf"^(?:kr\.|[^\d{mark}])+|[ '’{'.' if mark == ',' else ','}]|[^\d]+$"
-    digits = text.str.replace(r"inf(inity)?", "1e999", regex=True)
-    digits = digits.str.replace(others, "", regex=True).str.replace(",", ".")
-    values = pa.array(digits).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return np.where(negative, -values, values)

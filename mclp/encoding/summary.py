@@ -1,159 +1,269 @@
-"""What the encoder needs to know of a column, in a form that adds up over blocks of rows."""
+"""From typed columns to fitted ones, by summaries that add up over blocks of rows."""
 
 from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from mclp.encoding.cells import key, usual_spellings
-from mclp.encoding.columns import (
-    Category,
-    Column,
-    Date,
-    Number,
-    Unused,
-    as_days,
-    as_numbers,
-    factorize,
-)
-from mclp.encoding.kinds import guess_kind
+from mclp.encoding.cells import Floats, factorize, key, levels_of
+from mclp.encoding.columns import ALL_DIGITS, SIDES, Category, Column, Number, Unused, as_floats
+from mclp.encoding.fences import FEW_ROWS, Counts, are_codes, find_fences, remote
+from mclp.encoding.identifiers import is_identifier, may_be_identifier
+from mclp.encoding.schema import Schema, Spelling
 from mclp.encoding.threads import each
-from mclp.errors import InputError
+
+Typed = Mapping[str, pd.Series]
+# Runs a function of typed columns and weights on every block of rows, and merges the results.
+Total = Callable[[Callable[[Typed, Floats | None], Any]], Any]
 
 MAX_TEXTS = 20_000
-"""Distinct texts counted in one column. Beyond it they are numbers, dates or identifiers."""
+"""Distinct texts counted in one column. Beyond it they are identifiers or free text."""
 
-_IDENTIFIERS = "identifiers or free text"
+_FEW_LEVELS = 10
+IDENTIFIER = "named like an identifier"
+
+
+class Limits(NamedTuple):
+    """What the model and its constraints allow.
+
+    Attributes:
+        constrained: Columns that are kept whatever their names, with their values in order.
+        with_base: Each category leaves out a level, or its sum would undo a fixed boundary.
+        with_marks: Rows beyond a fence may be marked. With no gap, a few such rows of one class
+            would collapse the model.
+    """
+
+    is_table: bool
+    fenced: Collection[str]
+    constrained: Collection[str | None]
+    with_base: bool
+    with_marks: bool
 
 
 @dataclass(frozen=True)
-class Moments:
-    """Of a column of numbers or dates. ``weight`` is that of the rows with a value."""
+class Values:
+    """Of numbers or dates. ``weight`` is that of the rows with a value, ``gaps`` of the rest."""
 
-    name: str
-    dates: bool
     total: float
     weight: float
+    gaps: float
     low: float
     high: float
-    gaps: bool
+    counts: Counts
+    all_different: bool
 
     @classmethod
-    def of(cls, cells: pd.Series, weight: NDArray[np.float64] | None, dates: bool) -> "Moments":
-        values = as_days(cells) if dates else as_numbers(cells)
-        missing = np.isnan(values)
-        if gaps := bool(missing.any()):
-            values, weight = values[~missing], None if weight is None else weight[~missing]
-        total, mass = (
-            (values.sum(), len(values))
-            if weight is None
-            else ((values * weight).sum(), weight.sum())
+    def of(cls, cells: pd.Series, weight: Floats | None, counted: bool) -> "Values":
+        values, weight, gaps = _present(cells, weight)
+        return cls(
+            *_sums(values, weight),
+            gaps,
+            values.min(initial=np.inf),
+            values.max(initial=-np.inf),
+            Counts.of(values, weight) if counted else Counts.of(values[:0], None),
+            may_be_identifier(str(cells.name)) and cells.is_unique,
         )
-        low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-        return cls(str(cells.name), dates, total, mass, low, high, gaps)
 
-    def column(self) -> Column:
+    def __add__(self, other: "Values") -> "Values":
+        return Values(
+            self.total + other.total,
+            self.weight + other.weight,
+            self.gaps + other.gaps,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.counts.joined(other.counts),
+            self.all_different and other.all_different,
+        )
+
+    def column(self, spelling: Spelling, wanted: bool, fenced: bool) -> Column:
+        name, (values, weights, _) = spelling.name, self.counts
         if not self.weight:
-            return Unused(self.name, "empty")
+            return Unused(name, "empty")
+        named = is_identifier(name) or (self.all_different and len(values) > _FEW_LEVELS)
+        # A flag such as has_id is no identifier, nor is a fraction or a date.
+        numbered = spelling.kind == "number" and len(values) > 2 and not (values % 1).any()
+        if named and numbered and not wanted:
+            return Unused(name, IDENTIFIER)
         # Rounding must not put the mean of a constant column beside its value.
         fill = float(min(max(self.total / self.weight, self.low), self.high))
-        return (Date if self.dates else Number)(self.name, fill, self.gaps)
+        fences = find_fences(values, weights) if fenced else None
+        kind: Any = spelling.kind
+        return Number(name, fill, bool(self.gaps), fences, kind=kind)
+
+
+@dataclass(frozen=True)
+class Far:
+    """The sum and weight of the values once held at their fences, and what lies beyond those.
+
+    Attributes:
+        counts: The heaviest far values.
+        sides: The weight of the rows that are near and remote, below the fences and above them.
+    """
+
+    total: float
+    weight: float
+    counts: Counts
+    sides: Floats
+
+    @classmethod
+    def of(cls, cells: pd.Series, weight: Floats | None, fences: tuple[float, float]) -> "Far":
+        values, weight, _ = _present(cells, weight)
+        held = values.clip(*fences)
+        far = held != values
+        outside = values[far], np.ones(far.sum()) if weight is None else weight[far]
+        return cls(*_sums(held, weight), Counts.heaviest(*outside), _sides(*outside, fences))
+
+    def __add__(self, other: "Far") -> "Far":
+        counts = Counts.heaviest(*map(np.append, self.counts[:2], other.counts[:2]))
+        sums = self.total + other.total, self.weight + other.weight
+        return Far(*sums, counts, self.sides + other.sides)
+
+    def column(self, column: Number, everyone: float, limits: Limits) -> tuple[Number, str]:
+        """The column with its codes and marks, and a note. A constrained one has neither.
+
+        Held rows that are mostly remote are more often errors than a tail, so they get a mark.
+        """
+        fences: Any = column.fences
+        ordered = column.name in limits.constrained
+        found = self.counts.where(are_codes(self.counts, self.sides.sum(), fences, everyone))
+        codes, weights, _ = found.where(slice(0)) if ordered else found
+        fill = (self.total - weights @ codes.clip(*fences)) / (self.weight - weights.sum())
+        near, out = (self.sides - _sides(codes, weights, fences)).T
+        is_marked = (out >= FEW_ROWS) & (out > near) & (limits.with_marks and not ordered)
+        outcome = "but a constraint needs the values in order" if ordered else "and stands apart"
+        shown = (column.show(code, ALL_DIGITS) for code in found.values)
+        notes = [
+            f"{code} ({share:.1%} of rows) looks like a code, {outcome}"
+            for code, share in zip(shown, found.weights / everyone, strict=True)
+        ]
+        if (held := (near + out) / everyone).sum() > 1e-12:
+            ends = " to ".join(map(column.show, fences))
+            notes.append(f"{100 * held.sum():.2g}% of rows are held within {ends}")
+        return replace(
+            column,
+            fill=float(np.clip(fill, *fences)),
+            codes=tuple(codes.tolist()),
+            marked=tuple(compress(SIDES, is_marked)),
+            shares=(*(weights / everyone).tolist(), *held[is_marked].tolist()),
+        ), "; ".join(notes)
 
 
 @dataclass(frozen=True)
 class Texts:
-    """The rows and the weight of each distinct text. ``declared`` ones are never numbers."""
+    """The rows and the weight of each distinct text, or None where there are too many."""
 
-    name: str
-    rows: Counter[Any]
+    rows: Counter[str] | None
     weights: Counter[Any]
-    declared: bool
 
     @classmethod
-    def of(cls, cells: pd.Series, weight: NDArray[np.float64] | None) -> "Texts":
+    def of(cls, cells: pd.Series, weight: Floats | None) -> "Texts":
+        if len(cells.cat.categories) > MAX_TEXTS and cells.nunique() > MAX_TEXTS:
+            return cls(None, Counter())
         codes, texts = factorize(cells)
         counts = np.bincount(codes, minlength=len(texts))
         masses = counts if weight is None else np.bincount(codes, weight, minlength=len(texts))
-        rows, weights = Counter[Any](), Counter[Any]()
-        for text, count, mass in zip(texts, counts.tolist(), masses.tolist(), strict=True):
-            if count:
-                rows[text] += count
-                weights[text] += mass
-        return cls(str(cells.name), rows, weights, isinstance(cells.dtype, pd.CategoricalDtype))
+        rows, weights = Counter[str](), Counter[Any]()
+        for j in np.flatnonzero(counts).tolist():
+            rows[texts[j]] += int(counts[j])
+            weights[texts[j]] += masses[j].item()
+        return cls(rows, weights)
 
-    def moments(self, dates: bool) -> Moments:
-        cells = pd.Series(list(self.weights), dtype="str", name=self.name)
-        return Moments.of(cells, np.array(list(self.weights.values()), np.float64), dates)
+    def __add__(self, other: "Texts") -> "Texts":
+        if self.rows is None or other.rows is None or len(self.rows | other.rows) > MAX_TEXTS:
+            return Texts(None, Counter())
+        return Texts(self.rows + other.rows, self.weights + other.weights)
 
-    def column(self) -> Column:
-        kind = "category" if self.declared else guess_kind(self.rows)
-        if kind != "category":
-            return self.moments(kind == "date").column()
-        spellings = usual_spellings(self.weights.items())
-        weights, filled = Counter[Any](), 0
+    def column(self, spelling: Spelling, wanted: bool, with_base: bool) -> Column:
+        """Of two levels, or ``with_base``, the commonest has no indicator."""
+        name, weights = spelling.name, Counter[Any]()
+        level_of = {t: t for t in self.weights} if spelling.exact else levels_of(self.weights)
         for text, weight in self.weights.items():
-            level = spellings[name] if (name := key(text)) else ""
-            weights[level] += weight
-            filled += self.rows[text] if level else 0
-        levels = sorted(weights, key=key)
+            weights[level_of[text]] += weight
+        levels = sorted(weights, key=lambda level: (key(level) or level.lower(), level))
+        filled = sum(count for text, count in (self.rows or {}).items() if level_of[text])
+        if self.rows is None or len(levels) > max(_FEW_LEVELS, filled / 2):
+            return Unused(name, "identifiers or free text")
         if len(levels) < 2:
-            return Unused(self.name, "one value" if filled else "empty")
-        if len(levels) > max(10, filled / 2):
-            return Unused(self.name, _IDENTIFIERS)
-        if len(levels) == 2:
-            base, other = sorted(levels, key=lambda level: -weights[level])
-            return Category(self.name, (other,), base)
-        return Category(self.name, tuple(levels))
+            return Unused(name, "one value" if filled else "empty")
+        if len(set(levels) - {""}) > 2 and is_identifier(name) and not wanted:
+            return Unused(name, IDENTIFIER)
+        base = max(levels, key=weights.__getitem__) if with_base or len(levels) == 2 else None
+        shown, total = tuple(level for level in levels if level != base), weights.total()
+        return Category(name, shown, tuple(weights[level] / total for level in shown), base)
 
 
-Summary = Moments | Texts | Unused
+def fit_columns(
+    schema: Schema, total: Total, limits: Limits
+) -> tuple[list[Column], dict[str, str]]:
+    """Each column, and notes on far values. One pass over the rows, and one more for those."""
+
+    def summary(cells: pd.Series, weight: Floats | None) -> Values | Texts:
+        if cells.dtype == "category":
+            return Texts.of(cells, weight)
+        return Values.of(cells, weight, counted=limits.is_table)
+
+    readable = [name for name, spelling in schema.items() if spelling.kind != "nested"]
+    summaries = total(partial(_each, dict.fromkeys(readable, summary)))
+    columns, crossed = dict[str, Column](), {}
+    for name, spelling in schema.items():
+        found, wanted = summaries.get(name), name in limits.constrained or spelling.declared
+        if found is None:
+            columns[name] = Unused(name, "lists or records")
+        elif isinstance(found, Texts):
+            columns[name] = found.column(spelling, wanted, limits.with_base)
+        else:
+            columns[name] = found.column(spelling, wanted, name in limits.fenced)
+            fences = getattr(columns[name], "fences", None)
+            if fences and (found.low < fences[0] or found.high > fences[1]):
+                crossed[name] = partial(Far.of, fences=fences)
+    notes = {}
+    for name, far in total(partial(_each, crossed)).items() if crossed else ():
+        everyone = summaries[name].weight + summaries[name].gaps
+        columns[name], notes[name] = far.column(columns[name], everyone, limits)
+    return list(columns.values()), notes
 
 
-def summarise(frame: pd.DataFrame, weight: NDArray[np.float64] | None) -> list[Summary]:
-    """One summary a column. A row of zero weight is not there."""
+def _each(functions: Mapping[str, Any], typed: Typed, weight: Floats | None) -> dict[str, Any]:
+    """Each named column's summary. A row of zero weight is not there."""
     if weight is not None and not weight.all():
-        frame, weight = frame[weight > 0], weight[weight > 0]
-
-    def summary(cells: pd.Series) -> Summary:
-        if cells.dtype.kind in "biufmM":
-            return Moments.of(cells, weight, dates=cells.dtype.kind == "M")
-        return _bounded(Texts.of(cells, weight))
-
-    return each(summary, (cells for _, cells in frame.items()), len(frame))
+        typed, weight = {name: typed[name][weight > 0] for name in functions}, weight[weight > 0]
+    rows = max(map(len, typed.values()), default=0)
+    found = each(lambda name: functions[name](typed[name], weight), functions, rows)
+    return dict(zip(functions, found, strict=True))
 
 
-def merge(first: Summary, second: Summary) -> Summary:
-    """The summary of two blocks of rows together."""
-    if isinstance(first, Unused) or isinstance(second, Unused):
-        return Unused(first.name, _IDENTIFIERS)
-    if isinstance(first, Texts):
-        if isinstance(second, Moments):
-            return merge(second, first)
-        rows, weights = first.rows + second.rows, first.weights + second.weights
-        return _bounded(replace(first, rows=rows, weights=weights))
-    if isinstance(second, Texts):
-        second = second.moments(first.dates)
-    if first.dates != second.dates:
-        raise InputError(f"Column {first.name!r} holds dates in one part and numbers in another.")
-    return replace(
-        first,
-        total=first.total + second.total,
-        weight=first.weight + second.weight,
-        low=min(first.low, second.low),
-        high=max(first.high, second.high),
-        gaps=first.gaps or second.gaps,
+def merge(first: Any, second: Any) -> Any:
+    """The summaries of two blocks of rows together, in tuples or by name."""
+    if isinstance(first, tuple):
+        return tuple(map(merge, first, second))
+    if isinstance(first, Counter):  # adding would drop a count of zero
+        return Counter({name: first[name] + second[name] for name in {**first, **second}})
+    if isinstance(first, Mapping):
+        return {name: merge(summary, second[name]) for name, summary in first.items()}
+    return first + second
+
+
+def _present(cells: pd.Series, weight: Floats | None) -> tuple[Floats, Floats | None, float]:
+    """The values without their gaps, their weights, and the weight of the gaps."""
+    values = as_floats(cells)
+    if not (gaps := np.isnan(values)).any():
+        return values, weight, 0.0
+    if weight is None:
+        return values[~gaps], None, float(gaps.sum())
+    return values[~gaps], weight[~gaps], weight[gaps].sum()
+
+
+def _sums(values: Floats, weight: Floats | None) -> tuple[float, float]:
+    return (
+        (values.sum(), len(values)) if weight is None else ((values * weight).sum(), weight.sum())
     )
 
 
-def settle(summary: Summary) -> Column:
-    return summary if isinstance(summary, Unused) else summary.column()
-
-
-def _bounded(texts: Texts) -> Summary:
-    if len(texts.rows) <= MAX_TEXTS:
-        return texts
-    kind = "category" if texts.declared else guess_kind(texts.rows)
-    return Unused(texts.name, _IDENTIFIERS) if kind == "category" else texts.moments(kind == "date")
+def _sides(far: Floats, weights: Floats, fences: tuple[float, float]) -> Floats:
+    zone = 2 * (far > fences[1]) + remote(far, fences)
+    return np.bincount(zone, weights, 4).astype(np.float64).reshape(2, 2)

@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_LONG = 100_000
+_LONG = 20_000
 
 
 def each(function: Callable[[T], R], pieces: Iterable[T], rows: int) -> list[R]:

@@ -1,28 +1,13 @@
-"""The linear classifier: one formulation, solved once."""
+"""The linear model as a scikit-learn classifier."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-
-import mclp_formulations
-from mclp.cluster import is_lazy
-from mclp.encoding import Encoder
-from mclp.errors import InputError
 from mclp.estimators.base import EncodedClassifier
-from mclp.estimators.plane import Plane
-
-if TYPE_CHECKING:
-    from mclp_formulations import Formulation, SideConstraint
-    from mclp_solvers import Backend
-
-_SAMPLE_ROWS = 5_000
+from mclp.estimators.linear_model import LinearModel
 
 
-class MCLPClassifier(EncodedClassifier):
+class MCLPClassifier(LinearModel, EncodedClassifier):
     """A plane ``A X = b`` between two classes, found by linear programming.
 
     The risk score is ``b - A X``, and the positive class is predicted where it is above 0. So a
@@ -32,7 +17,10 @@ class MCLPClassifier(EncodedClassifier):
     Parameters
     ----------
     formulation : such as ``M1()`` or ``RLP(l1=0.2)``; None is ``WeightedM2()``
-    positive : the label to find; None is the class with less total weight
+    positive : the label to find; None is one such as 1, yes or bad, or else the lighter class
+    reading : ``ReadOptions`` for cells of text that are ambiguous, and codes for a missing value
+    fences : whether a table's far values are held at a fence, or marked if they repeat
+    unseen : a gap or level that training never saw earns the ``"average"``, or is an ``"error"``
     constraints, solver, solver_options, method, time_limit : as in ``mclp.solve``
 
     Attributes
@@ -42,54 +30,6 @@ class MCLPClassifier(EncodedClassifier):
     coef_, intercept_ : the same plane in the direction of ``decision_function``
     solution_ : the ``Solution``, with the objective, its certificate and shadow prices
     """
-
-    _compact = True
-
-    def __init__(
-        self,
-        formulation: "Formulation | None" = None,
-        *,
-        positive: Any = None,
-        constraints: "Sequence[SideConstraint]" = (),
-        solver: "str | Backend" = "highs",
-        solver_options: Mapping[str, Any] | None = None,
-        method: str = "auto",
-        time_limit: float | None = None,
-    ) -> None:
-        self.formulation = formulation
-        self.positive = positive
-        self.constraints = constraints
-        self.solver = solver
-        self.solver_options = solver_options
-        self.method = method
-        self.time_limit = time_limit
-
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit on an array, sparse matrix or raw DataFrame, in memory or on Dask."""
-        self.__dict__.pop("plane_", None)  # a failed fit must not leave it beside a new encoder
-        if is_lazy(X):
-            from mclp.cluster.training import survey
-
-            found = survey(X, y, sample_weight, self.positive)
-            self._check_columns(found.example, reset=True)
-            self.classes_, self.positive_ = found.classes, found.positive
-            self.encoder_ = found.encoder
-            self._fit(found.A, found.is_positive, found.weight)
-            return self
-        X, labels = self._check_training(X, y, sample_weight)
-        if isinstance(X, np.ndarray):
-            # A clean array needs no encoding, and solve's first pass finds out whether it is one.
-            sample = slice(None, None, len(X) // _SAMPLE_ROWS + 1)
-            weight = None if labels.weight is None else labels.weight[sample]
-            self.encoder_ = Encoder().fit(X[sample], weight)
-            try:
-                if self.encoder_.passes_through:
-                    self._fit(X, labels.is_positive, labels.weight)
-                    return self
-            except InputError as error:
-                if "NaN" not in str(error):
-                    raise
-        return self._encode_and_fit(X, labels)
 
     def set_params(self, **params: Any) -> Self:
         """Also takes ``formulation__l1`` and the like, which make a changed formulation."""
@@ -102,52 +42,5 @@ class MCLPClassifier(EncodedClassifier):
             self.formulation = replace(self._formulation(), **inner)
         return self
 
-    @property
-    def coefficients_(self) -> pd.Series:
-        names = [feature.name for feature in self.encoder_.features_]
-        return pd.Series(self.plane_.coef, pd.Index(names, name="feature"), name="coefficient")
-
-    @property
-    def boundary_(self) -> float:
-        return self.plane_.boundary
-
-    @property
-    def coef_(self) -> NDArray[np.float64]:
-        return -self._direction * self.plane_.coef[np.newaxis]
-
-    @property
-    def intercept_(self) -> NDArray[np.float64]:
-        return np.array([self._direction * self.boundary_])
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "plane_")
-
-    def _fit(self, A: Any, is_positive: Any, weight: Any) -> None:
-        from mclp.solving.api import solve  # a saved model scores without loading Pyomo
-
-        formulation = self._formulation()
-        y, positive = is_positive, True  # quicker than labels, which only class factors need
-        if isinstance(getattr(formulation, "class_weight", None), Mapping):
-            positive, negative = self.classes_[:: -int(self._direction)].tolist()
-            y = np.where(is_positive, positive, negative)
-        solution = solve(
-            formulation,
-            A,
-            y,
-            positive=positive,
-            sample_weight=weight,
-            constraints=[self._by_name(constraint) for constraint in self.constraints],
-            solver=self.solver,
-            solver_options=self.solver_options,
-            method=self.method,
-            time_limit=self.time_limit,
-            features=self.encoder_.features_,
-        )
-        self.solution_ = replace(solution, positive=self.positive_)
-        self.plane_ = Plane(*solution.require_plane())
-
-    def _formulation(self) -> Any:
-        return mclp_formulations.WeightedM2() if self.formulation is None else self.formulation
-
-    def _score(self, A: Any) -> NDArray[np.float64]:
-        return self.plane_.score(A)

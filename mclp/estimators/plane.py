@@ -5,10 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mclp.encoding.encoder import Scorer
+
 
 class Plane(NamedTuple):
     coef: NDArray[np.float64]
     boundary: float
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.coef != 0, compact=True)
 
     def score(self, A: Any) -> NDArray[np.float64]:
         """``b - A X`` for dense or sparse rows."""

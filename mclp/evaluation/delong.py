@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from mclp.evaluation.ranking import Floats, Ranking, check_scores, rank
-from mclp.labels import Labels, binary_labels
+from mclp.labels import Labels, binary_labels, check_order
 
 _Z_95 = float(ndtri(0.975))
 
@@ -64,6 +64,7 @@ def delong_test(
     sample_weight: ArrayLike | None = None,
 ) -> DeLongTest:
     """Test whether two scores of the same rows differ in AUC, in O(n log n)."""
+    check_order(y=y, score_a=score_a, score_b=score_b, sample_weight=sample_weight)
     labels = binary_labels(y, positive, sample_weight)
     weight = np.ones(len(labels.is_positive)) if labels.weight is None else labels.weight
     change = _row_placements(labels, score_a) - _row_placements(labels, score_b)

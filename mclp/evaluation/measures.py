@@ -13,7 +13,7 @@ from mclp.errors import InputError
 from mclp.evaluation.confusion import Confusion
 from mclp.evaluation.delong import Interval, auc_with_interval
 from mclp.evaluation.ranking import Floats, Ranking, check_scores, rank
-from mclp.labels import binary_labels
+from mclp.labels import binary_labels, check_order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,9 +132,11 @@ def evaluate(
 ) -> Evaluation:
     """Judge a score, from any model, that is high for the positive class.
 
-    ``positive`` is by default the class with less weight. A row is predicted positive when its
-    score is above ``threshold``. A row of weight ``w`` counts as ``w`` rows, in the interval too.
+    ``positive`` is by default a label such as 1, yes or bad, or else the class with less weight. A
+    row is predicted positive when its score is above ``threshold``. A row of weight ``w`` counts
+    as ``w`` rows, in the interval too.
     """
+    check_order(y=y, score=score, sample_weight=sample_weight)
     labels = binary_labels(y, positive, sample_weight)
     ranking, _ = rank(labels, check_scores(score, len(labels.is_positive)))
     auc, interval = auc_with_interval(ranking)

@@ -1,208 +1,186 @@
-"""Delimited text as a grid of cells. CleverCSV finds the delimiter; pandas parses large files."""
+"""Delimited text as a grid of cells. Arrow parses every row, once the table's edges are found."""
 
 import csv
-import io
 import re
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import groupby, islice
+from mmap import mmap
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from mclp.encoding.cells import MISSING
-from mclp.encoding.numbers import prevailing_mark
+from mclp.encoding.table import Table
 from mclp.errors import InputError
-from mclp.files.header import HEAD_ROWS, find_header
-from mclp.files.names import match_name
-from mclp.files.options import ReadOptions
+from mclp.files.layout import EDGE_ROWS, count_footer, find_header, footer_notes, make_table
+from mclp.reading import ReadOptions
 
-HEAD_LINES = 500
-_HEAD_CELLS = 20_000
-_VOTING_CELLS = 4_000
-_NUMBERS, _WORDS = "numbers", "words"
-_INFERABLE = re.compile(r"[-+\d.,e ]+|true|false", re.IGNORECASE)
-_SAMPLE_LENGTH = 50_000
-_BATCH = 20_000
-_FREE_TEXT = 1 << 27  # characters in a cell; the csv module's own limit is low
+Text = bytes | mmap
+
+_DELIMITERS = "\t;|,"  # in order of preference, as commas also occur within cells
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_TAIL_BYTES, _CACHED_BYTES = 1 << 16, 1 << 19
+_LONGEST_ROW = 1 << 22  # bytes, or for many columns, so many for each
+_BYTES_PER_COLUMN = 1 << 14
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What the first lines show. ``names`` has an entry for each cell of a row.
+    """``body`` is the bytes of the table's rows. ``padded`` cells have spaces around them."""
 
-    ``kinds`` says which columns start with bare numbers and which with words, so that pandas may
-    infer their types; ``gaps`` are the ways in which those numbers are missing. ``kinds`` is
-    None for a short or uneven file, which is read row by row.
-    """
-
-    encoding: str
     delimiter: str
-    decimal: Any
-    header_line: int
-    names: list[str]
     padded: bool
-    kinds: dict[int, str] | None
-    gaps: set[str]
+    names: list[str]
+    body: range
+    first_line: int
+    notes: tuple[str, ...]
 
 
-def find_layout(stream: IO[bytes], options: ReadOptions) -> Layout:
-    head = list(islice(_lines(stream, options.encoding), HEAD_LINES))
-    if "\0" in "".join(head[:1]):
-        raise UnicodeError  # UTF-16 without a byte-order mark is valid UTF-8
+def find_layout(text: Text, options: ReadOptions) -> Layout:
+    lines = [m[0] for m in islice(_LINE.finditer(text), EDGE_ROWS + (options.header_line or 0))]
+    head = [line.decode().removeprefix("\ufeff") for line in lines]
     delimiter = _delimiter(head, options.delimiter)
-    rows = dict(_rows(head, delimiter, strict=False))
-    line = find_header(rows, options.header_line)
-    names = rows[line]
-    below = [row for number, row in rows.items() if number > line][: _HEAD_CELLS // len(names) + 1]
-    if below and all(len(row) == len(names) + 1 for row in below):
-        # R writes no cell above its row names, and some programs end each row with a delimiter.
-        names = ["", *names] if any(row[-1] for row in below) else [*names, ""]
-    voters = islice(chain.from_iterable(below), _VOTING_CELLS)
-    decimal = options.decimal or prevailing_mark(set(voters)) or ("." if delimiter == "," else None)
-    padded = any(f'{delimiter} "' in text for text in head)
-    kinds, gaps = None, {""}
-    if len(head) == HEAD_LINES and below and all(len(row) == len(names) for row in below):
-        columns = [set(cells) for cells in zip(*below, strict=True)]
-        gaps |= {cell for cells in columns for cell in cells if cell.strip().lower() in MISSING}
-        kinds = {
-            j: kind for j, cells in enumerate(columns) if (kind := _kind(cells - gaps, decimal))
-        }
-    return Layout(options.encoding, delimiter, decimal, line, names, padded, kinds, gaps)
+    records = list(_split(head, delimiter))
+    rows = {line: row for line, row in records if "".join(row).strip()}
+    first, names = find_header(rows, options)
+    if not options.no_header:
+        first = next((line for line, _ in records if line > first), len(lines) + 1)
+    start = sum(map(len, lines[: first - 1])) or 3 * (text[:3] == "\ufeff".encode())
+
+    cut = max(start, len(text) - _TAIL_BYTES)
+    # The first of these is a row of the table, or a piece of one. So is all up to an open quote.
+    tail = text[cut:].splitlines(keepends=True)[1:][-EDGE_ROWS:]
+    tail = tail[max((k + 1 for k, t in enumerate(tail) if t.count(b'"') % 2), default=0) :]
+    last = [row for _, row in _split([line.decode() for line in tail], delimiter)]
+    kept = len(last) - count_footer(last, rows.values(), len(names))
+    body = range(start, len(text) - sum(map(len, tail[kept:])))
+    padded = delimiter == " " or any(f'{delimiter} "' in line for line in head)
+    return Layout(delimiter, padded, names, body, first, footer_notes(last[kept:]))
 
 
-def read_cells(
-    stream: IO[bytes], layout: Layout, as_text: Sequence[str], lines_before: int = 0
-) -> pd.DataFrame:
-    """The rows below the header, indexed by line. The stream may start further down the file.
+def read_rows(text: Text, layout: Layout, options: ReadOptions) -> Table:
+    """The layout's rows as text, indexed by line."""
+    delimiter, columns = layout.delimiter, [str(j) for j in range(len(layout.names))]
+    body = pa.py_buffer(text)[layout.body.start : layout.body.stop]
+    body = _unpadded(body, delimiter) if layout.padded else body
+    quoted = text.find(b'"', layout.body.start, layout.body.stop) >= 0
+    multiline = quoted and _breaks_within_quotes(body)
+    faulty: list[arrow_csv.InvalidRow] = []
 
-    A column is text unless it is plain numbers throughout. A file that pandas cannot take is
-    read row by row, which finds the faulty line.
-    """
-    skip = max(layout.header_line - lines_before, 0)
-    if layout.kinds is not None:
-        spelled = {match_name(name, layout.names) for name in as_text}
-        kinds = {
-            j: k for j, k in layout.kinds.items() if k == _WORDS or layout.names[j] not in spelled
-        }
-        for inferred in (kinds, {}) if kinds else (kinds,):
-            try:
-                cells, first = _at_once(stream, layout, skip, inferred), lines_before + skip + 1
-            except UnicodeError:
-                raise
-            except ValueError:
-                continue
-            return cells.set_axis(pd.RangeIndex(first, first + len(cells), name="line"))
-    lines = islice(_lines(stream, layout.encoding), skip, None)
-    rows = _rows(lines, layout.delimiter, lines_before + skip)
-    width, batches = len(layout.names), []
-    while batch := dict(islice(rows, _BATCH)):
-        for line, row in batch.items():
-            if len(row) < width or "".join(row[width:]).strip():
-                raise InputError(
-                    f"Line {line} has {len(row)} cells, and the header on line "
-                    f"{layout.header_line} has {width}, taking {layout.delimiter!r} to separate "
-                    "them. Mend the line, or give --delimiter or --header-line."
-                )
-        batches.append(grid(batch, width))
-    return pd.concat(batches or [grid({}, width)])
+    def uneven(row: arrow_csv.InvalidRow) -> str:
+        if not row.text.replace(delimiter, "").strip():
+            return "skip"
+        faulty.append(row)
+        return "error"
 
-
-def grid(rows: dict[int, list[str]], width: int) -> pd.DataFrame:
-    columns = {j: [row[j] or None for row in rows.values()] for j in range(width)}
-    return pd.DataFrame(columns, pd.Index(list(rows), dtype=int, name="line"), dtype="str")
-
-
-def _kind(cells: set[str], decimal: str | None) -> str | None:
-    """Neither, for instance, with leading zeros or very long digits, which mark identifiers."""
-    bare = re.compile(rf" *[-+]?(0|[1-9]\d{{0,14}})?([{decimal}]\d*)?([eE][-+]?\d+)? *")
-    if decimal and cells and all(map(bare.fullmatch, cells)):
-        return _NUMBERS
-    return _WORDS if cells and not any(map(_INFERABLE.fullmatch, cells)) else None
-
-
-def _at_once(stream: IO[bytes], layout: Layout, skip: int, kinds: dict[int, str]) -> pd.DataFrame:
-    """Raises ValueError unless every row is whole, and each inferred column is of its kind.
-
-    pandas is twice as fast on a column whose type it infers.
-    """
-    columns = range(len(layout.names))
-    stream.seek(0)
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        cells = pd.read_csv(
-            stream.name if isinstance(stream, io.BufferedReader) else stream,  # threads need a name
-            sep=layout.delimiter,
-            decimal=layout.decimal or ".",
-            encoding=layout.encoding,
-            compression=None,
-            header=None,
-            skiprows=skip,
-            dtype={j: "str" for j in columns if j not in kinds} or None,
-            na_values={j: layout.gaps if kinds.get(j) == _NUMBERS else {""} for j in columns},
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=layout.padded,
-        )
-    found = [
-        _WORDS if dtype == "str" else _NUMBERS if dtype.kind in "iuf" else None
-        for dtype in cells.dtypes
-    ]
-    if len(found) != len(columns) or any(found[j] != kind for j, kind in kinds.items()):
-        raise ValueError("the first lines were misleading")
-    if cells[cells[columns[-1]].isna()].notna().any(axis=None):
-        # pandas fills up a row that was cut short, where Arrow refuses it.
-        stream.seek(0)
-        arrow_csv.read_csv(
-            stream,
+    try:
+        _as_array(body).cast(pa.large_string())  # checks UTF-8 much faster than cell by cell
+        cells = arrow_csv.read_csv(
+            pa.BufferReader(body if len(body) else b"\n"),
             arrow_csv.ReadOptions(
-                skip_rows=skip, column_names=[*map(str, columns)], encoding=layout.encoding
+                column_names=columns, block_size=max(_LONGEST_ROW, _BYTES_PER_COLUMN * len(columns))
             ),
-            arrow_csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=True),
-            arrow_csv.ConvertOptions(include_columns=["0"], column_types={"0": "string"}),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=multiline,
+                ignore_empty_lines=False,
+                invalid_row_handler=uneven,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(columns, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
         )
-    return cells
+    except pa.ArrowInvalid as error:
+        raise _explain(error, faulty, body.to_pybytes(), layout) from None
+    lines = layout.first_line + np.arange(len(cells))
+    if multiline:
+        within = sum(pc.count_substring(c, "\n").fill_null(0).to_numpy() for c in cells.columns)
+        lines += np.cumsum(within) - within
+        ending = body[-_TAIL_BYTES:].to_pybytes().rstrip()
+        if "\n" in (cells[-1][-1].as_py() or "") and not ending.endswith(b'"'):
+            raise InputError(f"A quote from line {lines[-1]} on is not closed.")
+    frame = cells.to_pandas(types_mapper=pd.ArrowDtype).set_axis(pd.Index(lines, name="line"))
+    dialect = delimiter if len(columns) > 1 else None
+    return make_table(layout.names, frame, options, dialect, notes=layout.notes)
 
 
-def _lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding, newline="")
-    try:
-        yield text.readline().removeprefix("\ufeff")
-        yield from iter(text.readline, "")
-    finally:
-        if not stream.closed:
-            text.detach()
+def count_bytes(text: pa.Buffer, character: str) -> int:
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in _pieces(text))
 
 
-def _rows(
-    lines: Iterable[str], delimiter: str, offset: int = 0, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with the line on which it ends."""
-    csv.field_size_limit(_FREE_TEXT)
-    trimmed = (line.rstrip(" \r\n") + "\n" for line in lines)
-    reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = offset
-    try:
-        for row in reader:
-            line = offset + reader.line_num
-            if any(map(str.strip, row)):
-                yield line, row
-    except csv.Error as error:
-        raise InputError(f"A quote from line {line + 1} on is not closed ({error}).") from None
+def _breaks_within_quotes(text: pa.Buffer) -> bool:
+    """Whether some line has an odd number of quotes. Arrow is slower if it must expect that."""
+    odd = 0
+    for piece in _pieces(text):
+        starts = np.append(0, np.flatnonzero(piece == ord("\n")))
+        quotes = np.add.reduceat((piece == ord('"')).view(np.uint8), starts, dtype=np.uint8)
+        *at_breaks, odd = ((quotes.cumsum() + odd) % 2).tolist()
+        if any(at_breaks):
+            return True
+    return False
+
+
+def _pieces(text: pa.Buffer) -> list[np.ndarray]:
+    return np.array_split(np.frombuffer(text, np.uint8), len(text) // _CACHED_BYTES + 1)
+
+
+def _as_array(text: pa.Buffer) -> pa.Array:
+    ends = pa.py_buffer(np.array([0, len(text)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, text])
+
+
+def _explain(error: Exception, faulty: list, body: bytes, layout: Layout) -> InputError:
+    body.decode()  # bytes that are no UTF-8 are the likeliest cause, and raise their own error
+    if not faulty:
+        return InputError(f"A quote is not closed, or a row is over 4 MB long ({error}).")
+    row, width = faulty[0], len(layout.names)
+    place = re.search(
+        rb"(?<![^\r\n])%s(?![^\r\n])" % re.escape(row.text.rstrip("\r\n").encode()), body
+    )
+    line = layout.first_line + len(body[: place.start() if place else 0].splitlines())
+    if row.text.count('"') % 2:
+        return InputError(f"A quote from line {line} on is not closed.")
+    return InputError(
+        f"Line {line} has {row.actual_columns} cells, and the table has {width} columns, taking "
+        f"{layout.delimiter!r} to separate them. Mend the line, or give "
+        "`ReadOptions(delimiter=...)` or `ReadOptions(header_line=...)`."
+    )
+
+
+def _unpadded(body: pa.Buffer, delimiter: str) -> pa.Buffer:
+    """Without the spaces that start or end a line or follow a delimiter, outside quotes."""
+    spaces = rf'(?m)("[^"]*")|^ +| +(\r?)$|({re.escape(delimiter)}) +'
+    return pc.replace_substring_regex(_as_array(body), spaces, r"\1\2\3")[0].as_buffer()
+
+
+def _split(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The cells of the few rows at an edge, each with the line on which it starts."""
+    csv.field_size_limit(_LONGEST_ROW)
+    trimmed = (line.strip(" \r\n") + "\n" for line in lines)
+    reader, line = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True), 1
+    for row in reader:
+        yield line, row
+        line = reader.line_num + 1
 
 
 def _delimiter(head: list[str], given: str | None) -> str:
+    """The one that gives the longest run of rows of one width. Spaces are the last resort."""
     if given is not None:
-        delimiter = "\t" if given.lower() in ("tab", "\\t") else given
-        if len(delimiter) != 1 or not delimiter.isascii():
-            raise InputError(f"--delimiter takes one ASCII character or 'tab', not {given!r}.")
+        if len(delimiter := _NAMED.get(given.lower(), given)) != 1 or not delimiter.isascii():
+            raise InputError(f"A delimiter is one ASCII character, tab or space, not {given!r}.")
         return delimiter
-    sample = "".join(head[:HEAD_ROWS])[:_SAMPLE_LENGTH].replace("\0", "")
-    if len(candidates := [mark for mark in ",;\t|" if mark in sample]) < 2:
-        return "".join(candidates) or ","
-    from clevercsv import Sniffer  # slow to load
-
-    dialect = Sniffer().sniff(sample, delimiters=candidates)
-    return (dialect and dialect.delimiter) or ","
+    runs = Counter({",": 0})
+    for mark in filter("".join(head).__contains__, _DELIMITERS + " "):
+        widths = (len(row) for _, row in _split(head, mark) if row)
+        lengths = (len(list(run)) for width, run in groupby(widths) if width > 1)
+        runs[mark] = max(lengths, default=0)
+    best = max(filter(runs.__contains__, _DELIMITERS), key=runs.__getitem__)
+    return " " if runs[" "] > 4 * runs[best] and len(head[0].split()) > 1 else best

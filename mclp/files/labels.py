@@ -1,41 +1,68 @@
 """Labels as files and command lines spell them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mclp.encoding.cells import key, usual_spellings
+import pandas as pd
+
+from mclp.encoding.cells import TRUTHS, as_levels, key, levels_of, refuse
+from mclp.encoding.table import Table
 from mclp.errors import InputError
+from mclp.files.layout import unguarded
 from mclp_formulations.features import suggest
 
-_TRUTH = {"true": 1, "false": 0}
+
+def label_texts(table: Table, name: str) -> pd.Series:
+    """The column as categories of text, with NaN for every spelling of a gap."""
+    cells = as_levels(table.column(name).astype("str"))
+    return cells.cat.remove_categories([text for text in cells.cat.categories if not key(text)])
+
+
+def read_labels(table: Table, name: str, values: Mapping[str, Any] | None = None) -> pd.Series:
+    """One of at most two labels in every row. ``values`` gives the label for each text."""
+    cells = label_texts(table, name)
+    if cells.hasnans:
+        remedy = "Fill it in, or leave such rows out with `drop_unlabelled=True`."
+        refuse(table.column(name), cells.isna(), "is no label", remedy)
+    values = values or label_values(cells.value_counts(sort=False).to_dict())
+    classes = pd.Index([values[text] for text in cells.cat.categories])
+    labels = pd.Series(classes.take(cells.cat.codes), cells.index, name=cells.name)
+    if classes.nunique() > 2:
+        first, second = labels.value_counts().index[:2].tolist()
+        problem = f"is a third class, beside {first!r} and {second!r}"
+        remedy = f"The column has {classes.nunique():,} classes; two are needed."
+        refuse(cells, ~labels.isin([first, second]), problem, remedy)
+    return labels
 
 
 def label_values(counts: Mapping[str, float]) -> dict[str, Any]:
     """The label that each text stands for: a truth value, a whole number or the usual spelling."""
-    spellings = usual_spellings(counts.items())
-    values: Mapping[str, Any]
-    if spellings.keys() <= _TRUTH.keys():
-        values = {name: bool(_TRUTH[name]) for name in spellings}
-    elif all(isinstance(_identity(name), int) for name in spellings):
-        values = {name: _identity(name) for name in spellings}
-    else:
-        values = spellings
-    return {text: values[key(text)] for text in counts}
+    if all(key(text, {}) in TRUTHS for text in counts):
+        return {text: key(text) == "1" for text in counts}
+    if all(isinstance(identity(text), int) for text in counts):
+        return {text: identity(text) for text in counts}
+    bare = Counter[Any]()
+    for text, count in counts.items():
+        bare[unguarded(text)] += count  # type: ignore[assignment]
+    usual = levels_of(bare)
+    return {text: usual[unguarded(text)] for text in counts}
 
 
 def find_label(text: object, labels: Iterable[Any]) -> Any:
     """The label that ``text`` names, however either is spelled. None stays None."""
     if text is None:
         return None
-    known = {_identity(label): label for label in labels}
-    if _identity(text) not in known:
+    known = {identity(label): label for label in labels}
+    if identity(text) not in known:
         raise InputError(f"No row has the label {text!r}. {suggest(text, known.values())}")
-    return known[_identity(text)]
+    return known[identity(text)]
 
 
-def _identity(label: object) -> str | int:
-    name = key(str(label))
+def identity(label: object) -> str | int:
+    """What all spellings of one label share."""
+    name = key(unguarded(str(label)))
     try:
         return int(name.removesuffix(".0"))
     except ValueError:
-        return _TRUTH.get(name, name)
+        return name

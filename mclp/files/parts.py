@@ -1,17 +1,22 @@
-"""A folder or pattern of files, cut into parts that each fit in memory."""
+"""A folder or pattern of files, cut into parts that each fit in memory.
+
+Dask's readers do not serve here: they cut inside quoted cells, and lose the numbers of lines.
+"""
 
 import glob
-import io
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
+
+from mclp.encoding.table import Table
 from mclp.errors import InputError
-from mclp.files.delimited import Layout, find_layout
-from mclp.files.options import ReadOptions
-from mclp.files.reader import CODECS, PARQUET, from_arrow, from_text, opened, read_table
-from mclp.files.table import Table
+from mclp.files.delimited import Layout, Text, count_bytes, find_layout, read_rows
+from mclp.files.formats import from_arrow, from_frame, name_format
+from mclp.files.reader import CODECS, is_utf8, opened, read_table
+from mclp.reading import ReadOptions
 
 PART_BYTES = 1 << 26
 _DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", *CODECS}
@@ -20,27 +25,23 @@ _LINES_IN_A_CELL = 1_000
 
 @dataclass(frozen=True)
 class Part:
-    """Row groups of a Parquet file, or bytes of a text file, or with no ``span`` a whole file."""
+    """Some rows of a text file, some row groups of a Parquet file, or else a whole file."""
 
     path: Path
     options: ReadOptions
-    span: range | None = None
-    lines_before: int = 0
     layout: Layout | None = None
-    as_text: Sequence[str] = ()
+    groups: range | None = None
 
     def read(self) -> Table:
-        if self.span is None:
-            return read_table(self.path, self.options, self.as_text, allow_empty=True)
-        with opened(self.path) as stream:
-            if self.layout is None:
-                from pyarrow import parquet
-
-                groups = parquet.ParquetFile(stream).read_row_groups(self.span)
-                return from_arrow(groups, self.options, self.lines_before)
-            stream.seek(self.span.start)
-            text = io.BytesIO(stream.read(len(self.span)))
-            return from_text(text, self.layout, self.options, self.as_text, self.lines_before)
+        if self.layout is None and self.groups is None:
+            return read_table(self.path, self.options, allow_empty=True)
+        with opened(self.path) as content:
+            if self.groups is None:
+                return read_rows(content, self.layout, self.options)  # type: ignore[arg-type]
+            file = _parquet_file(content)
+            before = sum(file.metadata.row_group(g).num_rows for g in range(self.groups.start))
+            cells = from_arrow(file.read_row_groups(self.groups))
+            return from_frame(cells, self.options, "Parquet", before)
 
 
 def is_many(path: Path) -> bool:
@@ -65,35 +66,47 @@ def find_files(path: Path) -> list[Path]:
     return files
 
 
+def read_in_parts(path: Path, options: ReadOptions) -> Iterator[Table]:
+    """One file, a part at a time."""
+    if not path.is_file() or len(parts := split(path, options, PART_BYTES)) == 1:
+        return iter([read_table(path, options)])
+    return map(Part.read, parts)
+
+
 def split(path: Path, options: ReadOptions, size: int) -> list[Part]:
-    """Parts of about ``size`` bytes. Compressed text and UTF-16 cannot be cut."""
-    with opened(path) as stream:
-        if stream.read(4) == PARQUET:
-            return _split_parquet(path, options, size)
-        uncut = path.suffix.lower() not in (".csv", ".tsv", ".txt") or path.stat().st_size <= size
-        if uncut or "\n".encode(options.encoding) != b"\n":
-            return [Part(path, options)]
-        layout, parts, start, lines = find_layout(stream, options), [], 0, 0
-        stream.seek(0)
-        while text := stream.read(size) + stream.readline():
-            quotes, ends = text.count(b'"'), text.count(b"\n")
-            for line in islice(stream, _LINES_IN_A_CELL) if quotes % 2 else ():
-                quotes, ends = quotes + line.count(b'"'), ends + 1
-                if quotes % 2 == 0:  # never cut inside a quoted cell
-                    break
-            parts.append(Part(path, options, range(start, stream.tell()), lines, layout))
-            start, lines = stream.tell(), lines + ends
-        return parts
+    """Parts of about ``size`` bytes. Only Parquet and uncompressed UTF-8 text can be cut."""
+    whole = Part(path, options)
+    if path.suffix.lower() in CODECS:
+        return [whole]
+    with opened(path) as content:
+        if (name := name_format(content)) == "Parquet":
+            file = _parquet_file(content).metadata
+            groups = range(file.num_row_groups)
+            step = max(size * len(groups) // (8 * file.num_rows * file.num_columns + 1), 1)
+            return [replace(whole, groups=groups[g : g + step]) for g in groups[::step]] or [whole]
+        if name or len(content) <= size or not is_utf8(options):
+            return [whole]
+        pieces = _cut(content, find_layout(content, options), size)
+        return [replace(whole, layout=piece) for piece in pieces]
 
 
-def _split_parquet(path: Path, options: ReadOptions, size: int) -> list[Part]:
+def _cut(text: Text, layout: Layout, size: int) -> Iterator[Layout]:
+    start, end, line = layout.body.start, layout.body.stop, layout.first_line
+    while start < end:
+        stop, quotes, lines = start, 0, 0
+        for step in (size, *[0] * _LINES_IN_A_CELL):
+            piece = pa.py_buffer(text)[
+                stop : (stop := text.find(b"\n", stop + step, end) + 1 or end)
+            ]
+            quotes, lines = quotes + count_bytes(piece, '"'), lines + count_bytes(piece, "\n")
+            if quotes % 2 == 0:  # never cut inside a quoted cell
+                break
+        notes = layout.notes if stop == end else ()
+        yield replace(layout, body=range(start, stop), first_line=line, notes=notes)
+        start, line = stop, line + lines
+
+
+def _parquet_file(content: Text) -> Any:
     from pyarrow import parquet
 
-    file = parquet.read_metadata(path)
-    parts, start, before, rows = [], 0, 0, 0
-    for group in range(file.num_row_groups):
-        rows += file.row_group(group).num_rows
-        if 8 * rows * file.num_columns >= size or group + 1 == file.num_row_groups:
-            parts.append(Part(path, options, range(start, group + 1), before))
-            start, before, rows = group + 1, before + rows, 0
-    return parts
+    return parquet.ParquetFile(pa.BufferReader(content))

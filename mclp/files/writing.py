@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,9 +17,9 @@ from mclp.errors import InputError
 from mclp.files.atomic import StrPath, atomic_write
 from mclp.files.reader import CODECS
 
-_ROWS = 100_000
-_FORMULA = r"\s*[-+=@]."
-_SIGNED_NUMBER = r"[-+][\d.,]+([eE][-+]?\d+)?"
+_ROWS = 25_000
+_FORMULA = r"^[\s\pZ\pC]*[-+=@]."
+_SIGNED_NUMBER = r"^[-+][\d.,]+([eE][-+]?\d+)?$"
 
 
 def write_table(frame: pd.DataFrame | Iterable[pd.DataFrame], path: StrPath) -> None:
@@ -82,10 +83,12 @@ def _inert(cells: pd.Series) -> pa.Array:
     """
     if cells.dtype.kind in "iuf":
         return pa.array(cells.array, from_pandas=True).cast(pa.string())
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        codes = cells.cat.codes.to_numpy()
-        return _inert(cells.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
-    text = cells.astype("str")
-    text = text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
-    quoted = '"' + text.str.replace('"', '""') + '"'
-    return pa.array(text.mask(text.str.contains('[,;\t"\r\n]'), quoted)).cast(pa.string())
+    codes, distinct = pd.factorize(cells)
+    text = pd.Series(distinct).astype("str")
+    formula, number = (
+        np.asarray(pc.match_substring_regex(pa.array(text), pattern))
+        for pattern in (_FORMULA, _SIGNED_NUMBER)
+    )
+    text = text.mask(formula & ~number, "'" + text)
+    text = text.mask(text.str.contains('[,;\t"\r\n]'), '"' + text.str.replace('"', '""') + '"')
+    return pa.array(text).cast(pa.string()).take(pa.array(codes, mask=codes < 0))

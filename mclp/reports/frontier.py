@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from mclp.errors import InputError
+from mclp.labels import as_pandas, check_order
 from mclp.reports import style
 from mclp.reports.page import Page
 from mclp.reports.tables import class_name
@@ -41,6 +42,8 @@ def plot_boundary(solution: "Solution", A: Any, y: Any, ax: Axes | None = None) 
 
     A line runs to the dashed edge of the gap. Of many rows, an even sample shows.
     """
+    check_order(A=A, y=y)
+    A = as_pandas(A)
     coef, boundary, values = solution.coef, solution.boundary, np.asarray(A, dtype=float)
     if coef is None or boundary is None or not coef.any():
         raise InputError("The solution has no boundary to draw.")

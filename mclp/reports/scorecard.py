@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.ticker import PercentFormatter
 
+from mclp.deploy.model_file import describe_fit
 from mclp.errors import InputError
-from mclp.files.model import describe_fit
 from mclp.reports import style
 from mclp.reports.page import Page
 from mclp.reports.tables import class_name
 from mclp.scorecard.card import Card, Characteristic
-from mclp.scorecard.table import FORMATS, MISSING, OTHER, readable, scale_line
+from mclp.scorecard.table import FORMATS, OTHER, readable, scale_line
 from mclp_formulations.features import suggest
 
 _MOST_PLOTS, _MOST_LEVELS = 40, 15
@@ -36,16 +37,16 @@ def _plot(part: Characteristic, lines: pd.DataFrame, ax: Axes | None = None) -> 
     ax, histogram = style.axes(ax, size=(5.2, 3.2)), np.array(part.curves[0].histogram)
     if not histogram.size:
         return _plot_levels(part, lines[lines.value != OTHER], ax)
-    knots, missing = lines.iloc[:-1], lines.iloc[-1]
+    knots, apart = lines.iloc[: len(part.curves[0].knots)], lines.iloc[len(part.curves[0].knots) :]
     ax.plot(knots.value.tolist(), knots.points, marker="o", markersize=4, color=style.NEGATIVE)
     edges = np.linspace(ax.dataLim.xmin, ax.dataLim.xmax, len(histogram) + 1)
     heights = 0.35 * histogram / (histogram.max() or 1)
     at_foot = ax.get_xaxis_transform()
     ax.stairs(heights, edges, fill=True, color=_BACKDROP, transform=at_foot, zorder=0.6)
     ax.axhline(0, color=style.GUIDE, linewidth=0.8)
-    if missing.share:
-        label = f"{MISSING}, {missing.share:.1%} of rows"
-        ax.axhline(missing.points, color=style.POSITIVE, linestyle="--", label=label)
+    for line, dashes in zip(apart[apart.share > 0].itertuples(), cycle(["--", ":", "-."])):
+        label = f"{line.value} {line.share:.1%}"
+        ax.axhline(line.points, color=style.POSITIVE, linestyle=dashes, label=label)
     if isinstance(knots.value.iloc[0], date):
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     else:

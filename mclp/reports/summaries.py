@@ -165,7 +165,10 @@ def comparison_table(result: "Comparison") -> pd.DataFrame:
 
 
 def comparison_notes(result: "Comparison") -> list[str]:
-    return [f"{name}: {note}" for name, note in result.table.note.items() if note]
+    notes = [f"{name}: {note}" for name, note in result.table.note.items() if note]
+    if result.shared:
+        notes.append(f"No split parts rows that share {' or '.join(result.shared)}.")
+    return notes + ["Each split tests on later rows than it trains on."] * result.in_time
 
 
 def study_verdict(result: "Study") -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -14,6 +15,7 @@ from mclp.scorecard.card import Floats
 _LEAST_SLOPE = 1e-3
 # The variance of a weak prior on the slope, which keeps it finite on separable rows.
 _PRIOR_VARIANCE = 10.0
+_WIDEST_LOG_ODDS = 100.0
 
 
 class Calibration(NamedTuple):
@@ -34,6 +36,13 @@ def calibrate(score: Floats, is_positive: NDArray[np.bool_], weight: Floats) -> 
         return Calibration(fit.coef_.item(), fit.intercept_.item())
     centre = np.average(score, weights=weight)
     return Calibration(_LEAST_SLOPE, float(np.log(totals[1] / totals[0]) - _LEAST_SLOPE * centre))
+
+
+def shift(score: Floats, is_positive: NDArray[np.bool_], weight: Floats) -> Calibration:
+    """The best calibration with a slope of 1, which is the one that gets the overall rate right."""
+    reach = np.abs(score).max() + _WIDEST_LOG_ODDS
+    intercept = brentq(lambda b: weight @ (expit(score + b) - is_positive), -reach, reach)
+    return Calibration(1.0, intercept)
 
 
 def reliability(log_odds: Floats, is_positive: NDArray[np.bool_], weight: Floats) -> pd.DataFrame:

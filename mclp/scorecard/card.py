@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from mclp.encoding.encoder import Scorer
 from mclp.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -75,11 +76,15 @@ class Curve:
 
 @dataclass(frozen=True)
 class Characteristic:
-    """One of the user's columns. With ``offset``, its curves average 0 on the training rows."""
+    """One of the user's columns. With ``offset``, its curves average 0 on the training rows.
+
+    ``unseen`` is its part for a gap or level that training never saw, whose features are NaN.
+    """
 
     name: str
     offset: float
     curves: tuple[Curve, ...]
+    unseen: float = 0.0
 
     @property
     def is_flat(self) -> bool:
@@ -113,6 +118,11 @@ class Card:
         """The positive class's share of the training weight."""
         return self.probability(np.zeros(1)).item()
 
+    @property
+    def scorer(self) -> Scorer:
+        used = [not column.is_flat for column in self.characteristics for _ in column.curves]
+        return Scorer(used, blank=True)
+
     def score(self, A: Floats) -> Floats:
         return sum(self._parts(A, points=False), np.zeros(len(A)))
 
@@ -144,7 +154,9 @@ class Card:
         features = iter(A.T)
         for column in self.characteristics:
             effects = (curve.at(next(features)) for curve in column.curves)
-            yield _on_grain(factor * sum(effects, column.offset))
+            part = np.asarray(sum(effects, column.offset))
+            part[np.isnan(part)] = column.unseen
+            yield _on_grain(factor * part)
 
 
 def _on_grain(values: Any) -> Floats:

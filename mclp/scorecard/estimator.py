@@ -1,17 +1,22 @@
 """The scorecard as a scikit-learn classifier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from mclp.cluster import is_lazy
-from mclp.encoding.encoder import allocate
+from mclp.encoding.encoder import Scorer
+from mclp.encoding.matrices import allocate
 from mclp.errors import InputError
 from mclp.estimators.base import EncodedClassifier
+from mclp.estimators.encoded import Unseen
+from mclp.groups import COPIES, find_groups, has_identifiers
+from mclp.labels import check_order
+from mclp.reading import ReadOptions
 from mclp.scorecard.card import Card, Floats, Scale
 from mclp.scorecard.table import points_table
 from mclp.solving.limits import check_columns
@@ -30,8 +35,8 @@ class ScorecardClassifier(EncodedClassifier):
 
     Parameters
     ----------
-    positive : the label to find; None is the class with less total weight
-    constraints : side constraints. ``Monotone`` and ``CoefBounds`` hold on every segment.
+    positive, reading, fences, unseen : as for ``MCLPClassifier``
+    constraints : side constraints, which hold in ``risk_score``, on every segment of a curve
     base_points, base_odds : ``base_points`` stand for ``base_odds`` to 1 against the positive class
     points_to_double : the points that double those odds
     solver, solver_options, method : as in ``mclp.solve``
@@ -44,7 +49,7 @@ class ScorecardClassifier(EncodedClassifier):
     calibration_ : predicted and observed rates of the held-out rows, in tenths
     importance_ : each column's mean absolute points, and its share of the main reasons
     formulation_ : the chosen ``AdditiveM2``
-    solution_ : its certified ``Solution`` on all the rows, before calibration
+    solution_ : its certified ``Solution`` on all the rows
     """
 
     card_: Card
@@ -61,6 +66,9 @@ class ScorecardClassifier(EncodedClassifier):
         solver_options: Mapping[str, Any] | None = None,
         method: str = "auto",
         time_limit: float | None = None,
+        reading: ReadOptions | None = None,
+        fences: bool = True,
+        unseen: Unseen = "average",
     ) -> None:
         self.positive = positive
         self.constraints = constraints
@@ -71,6 +79,24 @@ class ScorecardClassifier(EncodedClassifier):
         self.solver_options = solver_options
         self.method = method
         self.time_limit = time_limit
+        self.reading = reading
+        self.fences = fences
+        self.unseen = unseen
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Tune and fit. The rows of one of the ``groups``, such as a customer, share a fold.
+
+        By default the groups are those of a column that is named like an identifier and repeats.
+        """
+        self.__dict__.pop("card_", None)  # a failed fit must not leave it beside a new encoder
+        check_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        X, labels = self._check_training(X, y, sample_weight)
+        A, first = self._fit_encoder(X, labels), None
+        if groups is not None or has_identifiers(X):
+            found, shared = find_groups(X, labels.is_positive, groups)
+            first = found if set(shared) - {COPIES} else None  # the folds find copies themselves
+        self._fit(A, labels.is_positive, labels.weight, first)
+        return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The chance of each of ``classes_``, at the training rows' own class rates."""
@@ -80,21 +106,18 @@ class ScorecardClassifier(EncodedClassifier):
 
     def points(self, X: Any) -> Floats:
         """Each row's total points. More points mean less risk."""
-        A = self._encode(X)
-        return self.card_.points(A)
+        return np.concatenate(self._apply(lambda A: self.card_.points(A), X))
 
     def contributions(self, X: Any, *, points: bool = False) -> pd.DataFrame:
         """``risk_score``, or the points, split into a base and a part for each column.
 
         The parts add up exactly. Each column's part averages 0 over the training rows.
         """
-        A = self._encode(X)
-        return _indexed_like(X, self.card_.contributions(A, points))
+        return _joined(self._apply(lambda A: self.card_.contributions(A, points), X), X)
 
     def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
         """The columns that cost each row most points against the average row, worst first."""
-        A = self._encode(X)
-        return _indexed_like(X, self.card_.reasons(A, count))
+        return _joined(self._apply(lambda A: self.card_.reasons(A, count), X), X)
 
     @property
     def points_table_(self) -> pd.DataFrame:
@@ -104,16 +127,16 @@ class ScorecardClassifier(EncodedClassifier):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "card_")
 
-    def _encode(self, X: Any) -> Floats:
+    @property
+    def _scorer(self) -> Scorer:
+        return self.card_.scorer
+
+    def _apply(self, function: Callable[[Any], Any], X: Any) -> list[Any]:
         if is_lazy(X):
             raise InputError("For Dask data, pass this method to X.map_partitions.")
-        return _dense(super()._encode(X))
+        return super()._apply(lambda A: function(_dense(A)), X)
 
-    def _check_training(self, *data: Any) -> Any:
-        self.__dict__.pop("card_", None)  # a failed fit must not leave it beside a new encoder
-        return super()._check_training(*data)
-
-    def _fit(self, A: Any, is_positive: Any, weight: Any) -> None:
+    def _fit(self, A: Any, is_positive: Any, weight: Any, groups: Any = None) -> None:
         from mclp.scorecard.training import Trainer  # a saved model scores without loading Pyomo
         from mclp.solving.run import Run
 
@@ -121,9 +144,10 @@ class ScorecardClassifier(EncodedClassifier):
         self.card_, choice, solution, self.importance_ = Trainer(
             _dense(A),
             is_positive,
-            np.ones(len(is_positive)) if weight is None else _as_counts(weight),
+            np.ones(len(is_positive)) if weight is None else weight,
+            groups,
             self.encoder_.features_,
-            [self._by_name(constraint) for constraint in self.constraints],
+            self.constraints,
             Run(self.solver, self.solver_options, self.time_limit),
             self.method,
         ).train(scale)
@@ -135,15 +159,11 @@ class ScorecardClassifier(EncodedClassifier):
         return self.card_.score(A)
 
 
-def _as_counts(weight: Floats) -> Floats:
-    """Weights that average less than 1 are shares. As counts, they would inflate the penalty."""
-    return weight / min(weight[weight > 0].mean(), 1)
-
-
 def _dense(A: Any) -> Floats:
     check_columns(A.shape[1], sparse=False)
     return A.astype(np.float64).toarray(out=allocate(*A.shape)) if sparse.issparse(A) else A
 
 
-def _indexed_like(X: Any, table: pd.DataFrame) -> pd.DataFrame:
+def _joined(blocks: list[pd.DataFrame], X: Any) -> pd.DataFrame:
+    table = pd.concat(blocks, ignore_index=True)
     return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table

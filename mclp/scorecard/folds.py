@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from mclp.errors import InputError
 from mclp.scorecard.card import Floats
 
 _FOLDS = 5
@@ -18,15 +20,21 @@ _MOST_PIECES = 100
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Weighted rows of ``A``, by their ``index`` in it."""
+    """Weighted rows of ``A``, by their ``index`` in it. Those of one ``group`` share a fold."""
 
     index: NDArray[np.intp]
     is_positive: NDArray[np.bool_]
     weight: Floats
+    group: NDArray[np.intp] | None = None
 
     @classmethod
     def distinct(
-        cls, A: Floats, span: Floats, is_positive: NDArray[np.bool_], weight: Floats
+        cls,
+        A: Floats,
+        span: Floats,
+        is_positive: NDArray[np.bool_],
+        weight: Floats,
+        group: NDArray[np.intp] | None = None,
     ) -> "Sample":
         """Equal rows as one, so that no copy of a held-out row is left to train on.
 
@@ -37,6 +45,9 @@ class Sample:
         used = np.flatnonzero(weight)
         direction = np.sin(np.arange(1.0, len(span) + 1) ** 2) / np.where(span > 0, span, np.inf)
         key = np.einsum("ij,j->i", A, direction)[used]
+        if group is not None:
+            index = used[np.lexsort((key, is_positive[used]))]
+            return cls(index, is_positive[index], weight[index], group[index])
         _, first, cell = np.unique(key, return_index=True, return_inverse=True)
         by_class = np.array(
             [np.bincount(cell, (weight * (is_positive == c))[used]) for c in (0, 1)]
@@ -49,12 +60,15 @@ class Sample:
         return rows[np.arange(len(cell)).repeat(pieces)]
 
     def __getitem__(self, rows: NDArray[Any]) -> "Sample":
-        return Sample(self.index[rows], self.is_positive[rows], self.weight[rows])
+        group = None if self.group is None else self.group[rows]
+        return Sample(self.index[rows], self.is_positive[rows], self.weight[rows], group)
 
     @property
     def fewest(self) -> int:
-        """The rows of the class that has fewer."""
-        return int(np.bincount(self.is_positive).min())
+        """The rows, or the groups, of the class that has fewer."""
+        if self.group is None:
+            return int(np.bincount(self.is_positive).min())
+        return min(len(np.unique(self.group[self.is_positive == c])) for c in (False, True))
 
     def evenly(self, count: int) -> NDArray[np.intp]:
         """The positions of ``count`` rows, at equal steps of weight."""
@@ -73,10 +87,18 @@ class Sample:
     def folds(self, most: int) -> Iterator[tuple["Sample", "Sample"]]:
         """Stratified training and held-out rows, with ``most`` training rows of each class."""
         count = min(_FOLDS, self.fewest)
-        fold = np.arange(len(self.index)) % count
+        if count < 2:
+            raise InputError("Tuning needs each class in at least two groups, but one is in one.")
+        # Groups are dealt from the end, so those with a positive row are spread evenly.
+        turn = (
+            np.arange(len(self.index))
+            if self.group is None
+            else pd.factorize(self.group[::-1])[0][::-1]
+        )
+        fold = turn % count
         for number in range(min(count, -(-_ENOUGH * count // self.fewest))):
             rest = self[fold != number]
             train = rest.thinned(most)
             # The penalty follows the noise of the rows that are really there.
-            weight = train.weight * min(most / rest.fewest, 1)
+            weight = train.weight * min(most / np.bincount(rest.is_positive).min(), 1)
             yield replace(train, weight=weight), self[fold == number].thinned(_MOST_HELD_OUT)

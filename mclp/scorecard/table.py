@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.columns import Category, Column, Date, Number
+from mclp.encoding.columns import Category, Column, Number
 from mclp.scorecard.card import BASE, Card, Characteristic, Curve
 
 MISSING, OTHER = "(missing)", "(other)"
@@ -38,16 +38,21 @@ def _levels(part: Characteristic, column: Category) -> Iterator[Line]:
         yield level or MISSING, *_indicated(curve)
     if column.base is not None:
         yield column.base or MISSING, 0.0, part.curves[0].shares[0], part.curves[0].positives[0]
-    yield OTHER, 0.0, 0.0, 0.0
+    yield OTHER, part.unseen - part.offset, 0.0, 0.0
 
 
 def _knots(part: Characteristic, column: Any) -> Iterator[Line]:
-    assert isinstance(column, Number | Date)
-    curve, *flag = part.curves
+    assert isinstance(column, Number)
+    curve, *indicators = part.curves
     values = pd.to_datetime(curve.knots, unit="D").date if column.kind == "date" else curve.knots
     yield from zip(values, curve.at(curve.knots), curve.shares, curve.positives, strict=True)
-    effect, share, positives = _indicated(flag[0]) if flag else (0.0, 0.0, 0.0)
-    yield MISSING, curve.at(column.fill).item() + effect, share, positives
+    apart = {f"({text})": value for text, value in column.apart.items()}
+    apart |= {MISSING: column.fill} if column.flagged else {}
+    for (text, value), indicator in zip(apart.items(), indicators, strict=True):
+        effect, share, positives = _indicated(indicator)
+        yield text, curve.at(value).item() + effect, share, positives
+    if not column.flagged:
+        yield MISSING, part.unseen - part.offset, 0.0, 0.0
 
 
 def _indicated(curve: Curve) -> tuple[float, float, float]:

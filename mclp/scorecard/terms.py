@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from mclp.encoding.encoder import allocate
+from mclp.encoding.matrices import allocate
 from mclp.scorecard.card import Floats
 from mclp_formulations.features import Feature
 
@@ -33,7 +33,10 @@ class Terms:
         return cls(encoded, [k if f.kind == "number" else np.array([0.0, 1.0]) for f, k in ends])
 
     def bent(self, A: Floats, sample: np.ndarray, straight: Collection[str]) -> "Terms":
-        """These lines cut at the quantiles of some rows, except in the ``straight`` columns."""
+        """These lines cut at the quantiles of some rows, except in the ``straight`` columns.
+
+        Rows with a code or a mark have no say: a pile of them at a fence would draw a knot there.
+        """
         numbers = [
             j for j, f in enumerate(self.encoded) if f.kind == "number" and f.column not in straight
         ]
@@ -41,7 +44,14 @@ class Terms:
         levels = np.linspace(0, 1, segments + 1).clip(_TAIL, 1 - _TAIL)
         knots = list(self.knots)
         for j in numbers if segments > 1 else ():
-            found = np.unique(np.quantile(A[sample, j], levels, method="inverted_cdf"))
+            column = self.encoded[j].column
+            apart = [
+                k for k, f in enumerate(self.encoded) if f.kind == "code" and f.column == column
+            ]
+            usual = sample[~A[np.ix_(sample, np.array(apart, int))].any(axis=1)]
+            found = np.unique(
+                np.quantile(A[usual if len(usual) else sample, j], levels, method="inverted_cdf")
+            )
             if len(found) > 1:
                 knots[j] = found.astype(np.float64)
         return Terms(self.encoded, knots)

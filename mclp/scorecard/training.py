@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,8 +20,8 @@ from mclp.solving.run import Run
 from mclp.solving.solution import Solution
 from mclp.solving.solver import Solver
 from mclp.solving.threads import cores
-from mclp_formulations import Data, GroupGap, MaxFeatures, SideConstraint
-from mclp_formulations.features import Feature
+from mclp_formulations import Data, GroupGap, MaxFeatures, Monotone, SideConstraint
+from mclp_formulations.features import Feature, find_column
 
 _SUMMARY_ROWS = 20_000
 _BINS = 24
@@ -40,11 +40,12 @@ class Trained(NamedTuple):
 
 @dataclass
 class Trainer:
-    """``weight`` has a value for every row."""
+    """``weight`` has a value for every row, and so has ``group`` if there are groups."""
 
     A: Floats
     is_positive: NDArray[np.bool_]
     weight: Floats
+    group: NDArray[np.intp] | None
     features: Sequence[Feature]
     constraints: Sequence[SideConstraint]
     run: Run
@@ -53,13 +54,15 @@ class Trainer:
     def train(self, scale: Scale) -> Trained:
         used = self.A if self.weight.all() else self.A[self.weight > 0]
         low, high = used.min(axis=0), used.max(axis=0)
-        sample = Sample.distinct(self.A, high - low, self.is_positive, self.weight)
+        sample = Sample.distinct(self.A, high - low, self.is_positive, self.weight, self.group)
         lines = Terms.lines(self.features, low, high)
         curves = lines.bent(self.A, sample.index[sample.evenly(_SUMMARY_ROWS)], self._groups())
+        # Only a sign or a count of columns means the same before calibration and after it.
+        scaled = not all(isinstance(rule, Monotone | MaxFeatures) for rule in self.constraints)
         with cores.claimed():
             if any(isinstance(rule, MaxFeatures) for rule in self.constraints):
                 self._settle_columns(curves)
-            choice = tune(self.A, sample, {"curves": curves, "lines": lines}, self._solver)
+            choice = tune(self.A, sample, {"curves": curves, "lines": lines}, self._solver, scaled)
             solver = self._solver(self.A, self, choice.terms, self.method)
             solution = solver.solve(choice.formulation)
         card, some = self._card(choice, solver, solution, scale), sample.thinned(_SUMMARY_ROWS)
@@ -74,10 +77,9 @@ class Trainer:
 
     def _groups(self) -> set[str]:
         """The columns whose values name groups, which a curve's flat ends would merge."""
-        named = [rule.column for rule in self.constraints if isinstance(rule, GroupGap)]
-        loose = {name.strip().casefold() if isinstance(name, str) else name for name in named}
-        columns = dict.fromkeys(feature.column for feature in self.features)
-        return {name for at, name in enumerate(columns) if {at, name.strip().casefold()} & loose}
+        names = {f.position: f.column for f in self.features if f.position is not None}
+        groups = (rule.column for rule in self.constraints if isinstance(rule, GroupGap))
+        return set(filter(None, (find_column(column, names) for column in groups)))
 
     def _settle_columns(self, terms: Terms) -> None:
         """Search for the best few columns once, so that tuning solves no mixed-integer model."""
@@ -100,7 +102,7 @@ class Trainer:
         columns = pd.Series(effects).groupby([f.column for f in terms.features], sort=False).sum()
         counts = Counter(feature.column for feature in self.features)
         characteristics = [
-            _centred(name, tuple(islice(curves, counts[name])), mean)
+            Characteristic(name, 0.0 - mean, tuple(islice(curves, counts[name])))
             for name, mean in columns.items()
         ]
         negative, positive = np.bincount(self.is_positive, self.weight)
@@ -113,9 +115,12 @@ class Trainer:
         starts = np.append(True, ~np.isclose(slopes[1:], slopes[:-1], rtol=1e-9, atol=0))
         knots, slopes = knots[np.append(starts, True)], slopes[starts]
         x, share = self.A[:, j], self.weight / self.weight.sum()
-        feature, *following = self.features[j : j + 2]
-        if feature.kind == "number" and following and following[0].column == feature.column:
-            share = share * (1 - self.A[:, j + 1])  # without the rows in which it is missing
+        feature = self.features[j]
+        if feature.kind == "number":  # without the rows in which it is missing or a code
+            apart = [
+                k for k, f in enumerate(self.features) if f.column == feature.column and k != j
+            ]
+            share = share * (1 - self.A[:, apart].sum(axis=1))
         nearest = ((knots[1:] + knots[:-1]) / 2).searchsorted(x)
         shares = [np.bincount(nearest, w, len(knots)) for w in (share, share * self.is_positive)]
         histogram: Any = np.empty(0)
@@ -124,16 +129,6 @@ class Trainer:
             histogram = np.bincount(place.clip(0, _BINS - 1).astype(int), share, _BINS).round(4)
         lists = (tuple(values.tolist()) for values in (knots, slopes, *shares, histogram))
         return Curve(feature.name, *lists)
-
-
-def _centred(name: str, curves: tuple[Curve, ...], mean: float) -> Characteristic:
-    """Where every level has an indicator, they take the offset, so an unseen level is neutral."""
-    indicated = sum(curve.shares[1] for curve in curves)
-    if any(curve.histogram for curve in curves) or abs(indicated - 1) > 1e-9:
-        return Characteristic(name, 0.0 - mean, curves)
-    return Characteristic(
-        name, 0.0, tuple(replace(c, slopes=(c.slopes[0] - mean,)) for c in curves)
-    )
 
 
 def _coefficients(solver: Solver, solution: Solution) -> Floats:

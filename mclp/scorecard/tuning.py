@@ -1,7 +1,7 @@
 """Choosing the shape and the penalties by inner cross-validation."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from mclp.estimators.plane import Plane
 from mclp.evaluation import evaluate
-from mclp.scorecard.calibration import Calibration, calibrate, reliability
+from mclp.scorecard.calibration import Calibration, calibrate, reliability, shift
 from mclp.scorecard.card import Floats
 from mclp.scorecard.folds import Sample
 from mclp.scorecard.terms import Terms
@@ -33,6 +33,10 @@ CANDIDATES: tuple[Candidate, ...] = (
 _FEW_ROWS, _CANDIDATES_FOR_FEW = 50, (LINES, CURVES)
 # A fold trains on at most this many rows of each class, or so many for each term.
 _TRAINING_ROWS, _ROWS_PER_TERM = 2_500, 10
+# A limit that binds changes the held-out scores as they stretch, so it may take a few rounds.
+_STRETCHES, _NEAR_ONE = 3, 0.05
+# Scores with no signal shrink in every round, and must stay well above the solver's tolerance.
+_LEAST_GAP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +55,13 @@ def tune(
     sample: Sample,
     shapes: Mapping[str, Terms],
     solver_for: Callable[[Floats, Sample, Terms], Solver],
+    in_log_odds: bool,
 ) -> Choice:
     """Keep the favourite, unless another's held-out loss is lower by over a standard error.
 
     The loss is the Brier score with balanced classes, after calibration. It follows AUC closely,
-    and is less noisy.
+    and is less noisy. ``in_log_odds`` stretches the winner until calibration only has to shift its
+    scores, so that a limit on them holds in the final ones.
     """
     candidates = _CANDIDATES_FOR_FEW if sample.fewest < _FEW_ROWS else CANDIDATES
     held_out, scores = _cross_validate(A, sample, shapes, candidates, solver_for)
@@ -79,9 +85,25 @@ def tune(
     )
     shape, formulation = candidates[best]
     true_rate = balanced * np.bincount(sample.is_positive, sample.weight)[y.astype(int)]
-    calibration = calibrate(scores[best], y, true_rate)
-    bands = reliability(calibration.log_odds(scores[best]), y, true_rate)
+    score = scores[best]
+    calibration = calibrate(score, y, true_rate)
+    if in_log_odds:
+        for _ in range(_STRETCHES):
+            formulation = _stretched(formulation, calibration.slope)
+            (score,) = _cross_validate(A, sample, shapes, ((shape, formulation),), solver_for)[1]
+            if abs((calibration := calibrate(score, y, true_rate)).slope - 1) < _NEAR_ONE:
+                break
+        calibration = shift(score, y, true_rate)
+        table.loc[best, "auc"] = evaluate(y, score, positive=True, sample_weight=weight).auc
+    bands = reliability(calibration.log_odds(score), y, true_rate)
     return Choice(shapes[shape], formulation, calibration, table, bands)
+
+
+def _stretched(formulation: AdditiveM2, factor: float) -> AdditiveM2:
+    """The model whose optimum, side constraints apart, is ``factor`` times this one's."""
+    stretch = max(factor * formulation.gaps[-1], _LEAST_GAP) / formulation.gaps[-1]
+    gaps = tuple(stretch * gap for gap in formulation.gaps)
+    return replace(formulation, gap=gaps, mean_distance=stretch * formulation.mean_distance)
 
 
 def _cross_validate(

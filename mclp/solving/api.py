@@ -38,7 +38,8 @@ def solve(
         formulation: Such as ``WeightedM2()``.
         A: An array, sparse matrix or numeric DataFrame, in memory or on Dask.
         y: One label a row.
-        positive: The label of the Bad class. By default the class with less total weight.
+        positive: The label of the Bad class. By default one such as 1, yes or bad, or else the
+            class with less total weight.
         sample_weight: How many times each row counts.
         constraints: Side constraints, or functions of the Pyomo model and the data.
         solver: ``"highs"``, ``"glpk"``, ``"cbc"``, ``"pyomo:NAME"`` or a Backend.

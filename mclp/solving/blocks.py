@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mclp.errors import InputError
-from mclp.labels import binary_labels
+from mclp.labels import as_pandas, binary_labels, check_order
 from mclp.solving.limits import MAX_COLUMNS, check_columns, check_full
 from mclp.solving.threads import cores
 from mclp_formulations.data import Vector
@@ -66,6 +66,8 @@ class MemorySource:
     in_memory = True
 
     def __init__(self, A: Any, y: Any, positive: Any, sample_weight: Any) -> None:
+        check_order(A=A, y=y, sample_weight=sample_weight)
+        A = as_pandas(A)
         self.names = column_names(A)
         self.A = as_matrix(A)
         self.rows, self.columns = self.A.shape

@@ -8,7 +8,7 @@ import dask
 import numpy as np
 
 from mclp.errors import InputError
-from mclp.labels import choose_positive
+from mclp.labels import check_order, choose_positive
 from mclp.partitions import count_labels, joined, partitions, partitions_beside, whole_rows
 from mclp.solving.blocks import Block, as_matrix, column_names, split
 from mclp.solving.limits import check_columns
@@ -53,6 +53,7 @@ def _signs(y: Any, positive: Any) -> Any:
 def _map_part(
     function: Callable[[Block], R], A: Any, y: Any, sample_weight: Any, positive: Any, number: int
 ) -> list[R]:
+    check_order(A=A, y=y, sample_weight=sample_weight)
     if A.shape[0] != len(y):
         raise InputError(f"Partition {number} has {A.shape[0]} rows of A, but {len(y)} labels.")
     weight = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)

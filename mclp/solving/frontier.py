@@ -9,6 +9,7 @@ import pandas as pd
 
 from mclp.errors import InputError, SolveError
 from mclp.evaluation import evaluate
+from mclp.labels import as_pandas, check_order
 from mclp.solving.problem import Problem
 from mclp.solving.run import Run
 from mclp.solving.solution import Solution
@@ -55,6 +56,8 @@ class Frontier:
 
     def auc(self, A: Any, y: Any, sample_weight: Any = None) -> list[float]:
         """Each point's AUC on other rows with the same columns, then the compromise's."""
+        check_order(A=A, y=y, sample_weight=sample_weight)
+        A = as_pandas(A)
         keywords = {"positive": self.compromise.solution.positive, "sample_weight": sample_weight}
         planes = (point.solution for point in (*self, self.compromise))
         return [evaluate(y, plane.boundary - A @ plane.coef, **keywords).auc for plane in planes]

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
-from sklearn.model_selection import RepeatedStratifiedKFold, check_cv
 
 from mclp.errors import InputError
 from mclp.evaluation import Evaluation, Interval, evaluate
 from mclp.evaluation.delong import standardise
 from mclp.evaluation.ranking import Floats
-from mclp.labels import Labels
+from mclp.labels import Labels, check_order
 from mclp.studies.models import Models, as_estimators
 from mclp.studies.parallel import run_all
+from mclp.studies.splits import split_in_time, split_rows, take_out
 from mclp.studies.trial import MEASURES, Rows, Sample, run_trial, summarise_status
 from mclp_formulations.features import suggest
 
@@ -32,6 +32,8 @@ class Comparison:
         table: A row for each model: its means over the splits, and the test against ``baseline``.
         runs: A row for each model and split.
         pooled: Each model's test rows of all splits, ranked within their split, for plots.
+        shared: What the rows that stayed on one side of every split have in common.
+        in_time: Whether each split tested on rows later than its training rows.
     """
 
     table: pd.DataFrame
@@ -42,6 +44,8 @@ class Comparison:
     negative: Any
     rows: int
     threshold: str
+    shared: tuple[str, ...] = ()
+    in_time: bool = False
 
     def __repr__(self) -> str:
         shown = self.table[["auc", "auc_low", "auc_high", "difference", "p_value", "status"]]
@@ -60,6 +64,8 @@ def compare(
     sample_weight: ArrayLike | None = None,
     baseline: str | None = None,
     cv: Any = None,
+    groups: Any = None,
+    time: Any = None,
     threshold: Literal["own", "youden"] = "own",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -74,6 +80,9 @@ def compare(
         y: One label a row.
         baseline: The model that the others are tested against: ``"logistic"``, or else the first.
         cv: A scikit-learn splitter. By default five stratified folds, twice over, seeded.
+        groups: A value for each row, or the name of a column, such as the customer. A group stays
+            on one side of a split, as copies of a row do. By default, a repeating identifier.
+        time: Likewise, a date or number. Each split then tests on later rows than it trains on.
         threshold: For each class's accuracy: the model's ``"own"`` boundary, or the ``"youden"``
             point of its training rows.
         jobs: Worker processes. By default every core, if the job is long enough to gain.
@@ -81,7 +90,11 @@ def compare(
         settings: ``constraints``, ``solver``, ``time_limit`` and the like, for every one of
             mclp's models that takes them.
     """
-    sample = Sample.of(A, y, positive, sample_weight)
+    A, groups, time = take_out(A, groups, time)
+    check_order(X=A, y=y, time=time)
+    if time is not None and groups is None:  # old customers come back, as they will in use
+        groups = np.full(len(time), np.nan)
+    sample = Sample.of(A, y, positive, sample_weight, groups)
     labels = sample.labels
     estimators = as_estimators(models, labels.positive, settings)
     if baseline is None:
@@ -90,12 +103,13 @@ def compare(
         raise InputError(f"The baseline {baseline!r} is no model. {suggest(baseline, estimators)}")
     if threshold not in ("own", "youden"):
         raise InputError(f"threshold must be 'own' or 'youden', not {threshold!r}.")
-    splits = _splits(sample, cv)
+    reading = settings.get("reading")
+    splits = split_rows(sample, cv) if time is None else split_in_time(sample, time, cv, reading)
 
-    plan = [(name, split) for split in range(len(splits)) for name in estimators]
+    plan = [(name, number) for number in range(len(splits)) for name in estimators]
     work = [
-        partial(_run, estimators[name], sample, *splits[split], threshold == "youden")
-        for name, split in plan
+        partial(_run, estimators[name], sample, *splits[number], threshold == "youden")
+        for name, number in plan
     ]
     records = run_all(work, "Comparing", jobs, scheduler)
     runs = pd.DataFrame(plan, columns=["model", "split"]).join(pd.DataFrame(records))
@@ -112,7 +126,16 @@ def compare(
     table = pd.DataFrame.from_dict(summaries, orient="index").rename_axis("model")
     rows = len(labels.is_positive)
     return Comparison(
-        table, runs, pooled, baseline, labels.positive, labels.negative, rows, threshold
+        table,
+        runs,
+        pooled,
+        baseline,
+        labels.positive,
+        labels.negative,
+        rows,
+        threshold,
+        tuple(sample.shared),
+        time is not None,
     )
 
 
@@ -128,16 +151,6 @@ def corrected_t(values: pd.Series, test_share: float) -> tuple[float, float]:
     error = values.std() * math.sqrt(1 / splits + test_share)
     statistic = standardise(values.mean(), error)
     return stdtrit(splits - 1, 0.975) * error, 2 * stdtr(splits - 1, -abs(statistic))
-
-
-def _splits(sample: Sample, cv: Any) -> list[tuple[Rows, Rows]]:
-    is_positive = sample.labels.is_positive
-    if cv is None:
-        cv = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
-    if isinstance(cv, RepeatedStratifiedKFold):
-        folds = cv.get_n_splits() // cv.n_repeats
-        sample.require_each_class(folds, f"Splitting into {folds} folds")
-    return list(check_cv(cv, is_positive, classifier=True).split(sample.X, is_positive))
 
 
 def _run(estimator: Any, sample: Sample, train: Rows, test: Rows, youden: bool) -> dict[str, Any]:

@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
 
 from mclp.baselines.glm import GLMClassifier
 from mclp.baselines.logistic import BalancedLogistic
 from mclp.errors import InputError
 from mclp.estimators.base import EncodedClassifier
+from mclp.estimators.encoded import Unseen
 from mclp.estimators.linear import MCLPClassifier
 from mclp.plugins import formulation_names, load_formulation
+from mclp.reading import ReadOptions
 from mclp.scorecard.estimator import ScorecardClassifier
 from mclp_formulations import Formulation
 from mclp_formulations.features import suggest
@@ -61,28 +64,90 @@ def as_estimators(models: Models, positive: Any, settings: Mapping[str, Any]) ->
         raise InputError(
             f"There is no setting {unknown[0]!r}. {suggest(unknown[0], sorted(known))}"
         )
-    return {name: _estimator(model, positive, settings) for name, model in named.items()}
+    return {name: _estimator(name, model, positive, settings) for name, model in named.items()}
 
 
-def _estimator(model: Any, positive: Any, settings: Mapping[str, Any]) -> Any:
+def _estimator(name: str, model: Any, positive: Any, settings: Mapping[str, Any]) -> Any:
     if isinstance(model, str):
         model = load_named(model)
     if isinstance(model, Formulation):
         model = MCLPClassifier(model)
     if isinstance(model, type) or not hasattr(model, "get_params"):
         raise InputError(f"{model!r} is no model name, formulation or scikit-learn classifier.")
-    if not isinstance(model, EncodedClassifier):
-        model = ForeignClassifier(model)
+    model, settings = clone(model), {**settings, "positive": positive}
+    if isinstance(model, EncodedClassifier):
+        return _configure(model, settings)
+    inner, whole = _inner_model(model), ForeignClassifier(model)
+    if inner is not None:
+        _configure(inner, settings)
+    elif settings.get("constraints") and any(map(_takes_constraints, _parts(model))):
+        raise InputError(
+            f"The constraints cannot reach the model inside {name!r}, which may change its "
+            "columns, labels or constraints. Give them to that inner model itself."
+        )
+    return _configure(whole, settings)
+
+
+def _configure(model: Any, settings: Mapping[str, Any]) -> Any:
+    """Side constraints add to the model's own."""
     taken = {key: settings[key] for key in settings.keys() & model.get_params(deep=False)}
-    return clone(model).set_params(positive=positive, **taken)
+    if "constraints" in taken:
+        own = [rule for rule in model.constraints if rule not in taken["constraints"]]
+        taken["constraints"] = [*own, *taken["constraints"]]
+    return model.set_params(**taken)
+
+
+def _inner_model(model: Any) -> EncodedClassifier | None:
+    """One of mclp's models, if all that wraps it passes on the data and its settings unchanged."""
+    if isinstance(model, Pipeline):
+        return _inner_model(model[-1]) if len(model) == 1 else None
+    if _searched(model):
+        replaced = any(
+            key.endswith("constraints") or any(hasattr(value, "fit") for value in _listed(values))
+            for grid in _searched(model)
+            for key, values in grid.items()
+        )
+        return None if replaced else _inner_model(model.estimator)
+    return model if isinstance(model, EncodedClassifier) else None
+
+
+def _searched(model: Any) -> list[Mapping[str, Any]]:
+    """The grids of a parameter search."""
+    grids = getattr(model, "param_grid", getattr(model, "param_distributions", []))
+    return [grids] if isinstance(grids, Mapping) else list(grids)
+
+
+def _listed(values: Any) -> Iterable[Any]:
+    return values if isinstance(values, list | tuple) else ()
+
+
+def _parts(model: Any) -> list[Any]:
+    """Everything within a model, with the candidates of a search."""
+    grids = [values for grid in _searched(model) for values in grid.values()]
+    return [*model.get_params().values(), *(value for values in grids for value in _listed(values))]
+
+
+def _takes_constraints(part: Any) -> bool:
+    return isinstance(part, EncodedClassifier) and hasattr(part, "constraints")
 
 
 class ForeignClassifier(EncodedClassifier):
     """Any scikit-learn classifier, behind the shared encoder unless it reads columns by name."""
 
-    def __init__(self, estimator: Any, *, positive: Any = None) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        positive: Any = None,
+        reading: ReadOptions | None = None,
+        fences: bool = True,
+        unseen: Unseen = "average",
+    ) -> None:
         self.estimator = estimator
         self.positive = positive
+        self.reading = reading
+        self.fences = fences
+        self.unseen = unseen
 
     def _encode_and_fit(self, X: Any, labels: Any) -> Any:
         if not self._wants_raw_columns:
@@ -90,12 +155,12 @@ class ForeignClassifier(EncodedClassifier):
         self._fit(X, labels.is_positive, labels.weight)
         return self
 
-    def _encode(self, X: Any) -> Any:
-        return X if self._wants_raw_columns else super()._encode(X)
+    def _apply(self, function: Callable[[Any], Any], X: Any) -> list[Any]:
+        return [function(X)] if self._wants_raw_columns else super()._apply(function, X)
 
     @property
     def _wants_raw_columns(self) -> bool:
-        parts = self.estimator.get_params().values()
+        parts = _parts(self.estimator)
         return any(isinstance(part, ColumnTransformer | EncodedClassifier) for part in parts)
 
     def _fit(self, A: Any, is_positive: Any, weight: Any) -> None:

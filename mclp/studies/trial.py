@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import clone
 
-from mclp.errors import CollapsedError, InputError, MCLPError
+from mclp.errors import CollapsedError, DataWarning, InputError, MCLPError
 from mclp.estimators.linear import MCLPClassifier
 from mclp.estimators.plane import Plane
 from mclp.evaluation import Evaluation, evaluate
 from mclp.evaluation.ranking import Floats
-from mclp.labels import Labels, binary_labels
+from mclp.groups import COPIES, find_groups
+from mclp.labels import Labels, as_counts, as_pandas, binary_labels, check_order
+from mclp.scorecard.estimator import ScorecardClassifier
 from mclp_solvers import Status
 
 Rows = NDArray[np.intp]
@@ -26,22 +28,33 @@ MEASURES = ["auc", "ks", "positive_accuracy", "negative_accuracy", "top_decile_l
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """All the rows that the splits draw on."""
+    """All the rows that the splits draw on. The rows of a group have something ``shared``."""
 
     X: Any
     labels: Labels
+    first_of_group: Rows
+    shared: list[str]
 
     @classmethod
-    def of(cls, X: Any, y: ArrayLike, positive: Any, sample_weight: ArrayLike | None) -> "Sample":
-        labels = binary_labels(y, positive, sample_weight)
+    def of(
+        cls,
+        X: Any,
+        y: ArrayLike,
+        positive: Any,
+        sample_weight: ArrayLike | None,
+        groups: Any = None,
+    ) -> "Sample":
+        check_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        labels, X = binary_labels(y, positive, sample_weight), as_pandas(X)
         if sparse.issparse(X):
             X = X.tocsr()
         elif not isinstance(X, pd.DataFrame):
-            X = X.to_pandas() if hasattr(X, "to_pandas") else np.asarray(X)
+            X = np.asarray(X)
         rows = len(labels.is_positive)
         if X.ndim != 2 or X.shape[0] != rows:
             raise InputError(f"The data has shape {X.shape}, but there are {rows:,} labels.")
-        return cls(X, labels)
+        labels = replace(labels, weight=as_counts(labels.weight))
+        return cls(X, labels, *find_groups(X, labels.is_positive, groups))
 
     def take(self, rows: Rows) -> tuple[Any, NDArray[Any], Floats | None]:
         """``X``, ``y`` and the weights."""
@@ -52,9 +65,11 @@ class Sample:
         return X, labels.classes[later.astype(np.intp)], weight
 
     def require_each_class(self, rows: int, purpose: str) -> None:
-        fewest = np.bincount(self.labels.is_positive).min()
+        positive, groups = self.labels.is_positive, self.first_of_group
+        fewest = min(len(np.unique(groups[members])) for members in (positive, ~positive))
         if fewest < rows:
-            raise InputError(f"{purpose} needs {rows} rows of each class, but one has {fewest}.")
+            what = "groups" if self.shared else "rows"
+            raise InputError(f"{purpose} needs {rows} {what} of each class, but one has {fewest}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +107,13 @@ def run_trial(estimator: Any, sample: Sample, train: Rows, test: Rows, youden: b
         )
 
     model, training = clone(estimator), sample.take(train)
+    tunes_by_group = isinstance(model, ScorecardClassifier) and set(sample.shared) - {COPIES}
+    groups = [sample.first_of_group[train]] if tunes_by_group else []
     started = time.perf_counter()
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            status, note = _fit(model, *training)
+            warnings.simplefilter("ignore", DataWarning)  # every split has some unseen levels
+            status, note = _fit(model, *training, *groups)
             seconds = time.perf_counter() - started
             result = judge(test, judge(train, 0.0).youden_threshold() if youden else 0.0)
     except Exception as error:  # whatever one model raises, the others still run
@@ -122,9 +140,9 @@ def summarise_status(runs: pd.DataFrame) -> dict[str, str]:
     return {"status": "ok", "note": next(filter(None, runs.note), "")}
 
 
-def _fit(model: Any, X: Any, y: NDArray[Any], weight: Floats | None) -> tuple[str, str]:
+def _fit(model: Any, *training: Any) -> tuple[str, str]:
     try:
-        model.fit(X, y, weight)
+        model.fit(*training)
     except CollapsedError as error:
         if not isinstance(model, MCLPClassifier):
             raise

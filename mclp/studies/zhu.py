@@ -14,6 +14,7 @@ from mclp.errors import InputError, SolveError
 from mclp.studies.claims import COPIED, ORIGINAL, OVER, UNDER, WEIGHTED, check_claims
 from mclp.studies.models import as_estimators
 from mclp.studies.parallel import run_all
+from mclp.studies.splits import split_rows, take_out
 from mclp.studies.trial import Rows, Sample, risk_score, run_trial, summarise_status
 from mclp_formulations import M2, WeightedM2
 
@@ -55,6 +56,7 @@ def study(
     y: ArrayLike,
     *,
     positive: Any = None,
+    groups: Any = None,
     modern: bool = False,
     train_sizes: Sequence[float] = (0.25, 0.75),
     splits: int = 3,
@@ -73,23 +75,24 @@ def study(
         train_sizes: Shares of the rows, or from 1 up numbers of rows. The rest are test rows.
         splits: Stratified splits for each size.
         resamples: Fits of each random method on each split.
-        jobs, scheduler, settings: As in ``compare``.
+        groups, jobs, scheduler, settings: As in ``compare``.
     """
     if splits < 1 or resamples < 1 or not len(train_sizes):
         raise InputError("A study needs at least one training size, split and resample.")
-    sample = Sample.of(A, y, positive, None)
+    A, groups = take_out(A, groups)
+    sample = Sample.of(A, y, positive, None, groups)
     labels = sample.labels
     flipped = labels.is_positive.mean() > 0.5
     is_minority = labels.is_positive != flipped
     forms = [M2(), WeightedM2()] if modern else [M2.published(), WeightedM2.published()]
     plain, weighted = as_estimators(forms, labels.positive, settings).values()
 
-    pools = list(_pools(is_minority, train_sizes, splits, seed))
+    pools = list(_pools(sample, is_minority, train_sizes, splits, seed))
     plan, work = [], []
-    for split, pool, test in pools:
+    for size, split, pool, test in pools:
         for method in (ORIGINAL, UNDER, OVER, COPIED, WEIGHTED):
             for draw in range(resamples if method in (UNDER, OVER) else 1):
-                plan.append((len(pool), method, split, draw))
+                plan.append((size, method, split, draw))
                 choose = partial(resample, method, pool, is_minority, [seed, split, draw])
                 model = weighted if method == WEIGHTED else plain
                 work.append(partial(_run, model, sample, choose, test))
@@ -100,11 +103,11 @@ def study(
     names = dict(zip(accuracies, ["minority_accuracy", "majority_accuracy"], strict=True))
     runs = runs.rename(columns=names)
 
-    _, pool, test = max(pools, key=lambda found: len(found[1]))
+    _, _, pool, test = max(pools, key=lambda found: found[0])
     scores, boundary = _scores(plain, sample, pool, test)
     minority, majority = [labels.positive, labels.negative][::order]
     return Study(
-        splits=pd.DataFrame(_count(is_minority, *found) for _, *found in pools[::splits]),
+        splits=pd.DataFrame(_count(is_minority, *found) for _, _, *found in pools[::splits]),
         table=_summarise(runs),
         claims=check_claims(runs),
         runs=runs,
@@ -131,9 +134,9 @@ def resample(method: str, pool: Rows, is_minority: NDArray[np.bool_], seed: Any)
 
 
 def _pools(
-    is_minority: NDArray[np.bool_], sizes: Sequence[float], splits: int, seed: int
-) -> Iterator[tuple[int, Rows, Rows]]:
-    """Each split's number, training pool and test rows."""
+    sample: Sample, is_minority: NDArray[np.bool_], sizes: Sequence[float], splits: int, seed: int
+) -> Iterator[tuple[int, int, Rows, Rows]]:
+    """Each split's size, number, training pool and test rows. Groups move a pool off its size."""
     share, total = is_minority.mean(), len(is_minority)
     for rows in sorted({round(size * total if size < 1 else size) for size in sizes}):
         if min(rows, total - rows) * share < 1:
@@ -142,8 +145,8 @@ def _pools(
                 "the smaller class, leaves none of that class to train or to test on."
             )
         splitter = StratifiedShuffleSplit(splits, train_size=rows, random_state=seed)
-        for split, (pool, test) in enumerate(splitter.split(is_minority, is_minority)):
-            yield split, pool, test
+        for split, (pool, test) in enumerate(split_rows(sample, splitter)):
+            yield rows, split, pool, test
 
 
 def _run(model: Any, sample: Sample, choose: Callable[[], Rows], test: Rows) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
     [
         ("--help", {"numpy", "pandas", "pyomo", "sklearn"}),
         ("predict model.json german.csv", {"pyomo", "sklearn", "dask"}),
-        ("fit german.csv --target risk", {"matplotlib", "dask"}),
+        ("fit german.csv --target risk", {"matplotlib", "dask", "sklearn"}),
     ],
 )
 def test_start_up_loads_little(folder, arguments, unwanted):

@@ -50,6 +50,23 @@ def test_a_failed_model_is_a_row_and_all_failing_is_an_error(cli, data, tmp_path
     assert "Every fit failed" in run.err
 
 
+def test_group_and_time_columns_make_the_splits(cli, tmp_path):
+    X, y = mclp.datasets.load_german()
+    month = (pd.Timestamp("2020-01-13") + pd.to_timedelta(X.index // 100 * 31, "D")).strftime(
+        "%d/%m/%Y"
+    )
+    table = X[["duration", "age"]].assign(risk=y, who=X.index // 4, month=month)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    command = ["compare", tmp_path / "a.csv", "--target", "risk", "-m", "logistic", "--json"]
+    for options, keywords in [
+        (["--group", "who", "--ignore", "month"], {"groups": table.who}),
+        (["--time", "month", "--ignore", "who", "--folds", 3], {"time": X.index // 100, "cv": 3}),
+    ]:
+        expected = mclp.compare(["logistic"], X[["duration", "age"]], y, **keywords)
+        runs = cli(*command, *options).json["runs"]
+        assert [run["auc"] for run in runs] == pytest.approx(expected.runs.auc.tolist())
+
+
 def test_study_prints_the_papers_tables(cli, data, scheduler):
     command = "study", *data, "--splits", 1, "--resamples", 2, "--train-size", 200
     assert "Table 2" in cli(*command).out

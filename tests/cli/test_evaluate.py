@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import mclp
 from mclp.datasets import load_german
 
 
@@ -42,6 +43,27 @@ def test_reads_what_predict_writes_with_the_models_positive_class(cli, tmp_path,
 def test_thresholds(cli, scores, options, threshold, tp, fp):
     found = cli("evaluate", scores, "--target", "y", "--json", *options).json["confusion"]
     assert (found["threshold"], found["tp"], found["fp"]) == (threshold, tp, fp)
+
+
+@pytest.mark.parametrize("labels", [("+ve", "-ve"), ("=a", "@b"), (1, 0)])
+def test_points_and_probabilities_are_read_back_as_the_model_decides(cli, tmp_path, labels):
+    X, y = load_german()
+    data, model, scores = (tmp_path / name for name in ("d.csv", "m.json", "s.csv"))
+    y = y.map(dict(zip(["bad", "good"], labels, strict=True)))
+    X[["duration", "checking"]].assign(**{"-y": y}).to_csv(data, index=False)
+    cli("fit", data, "--target=-y", "--scorecard", "-o", model)
+    cli("predict", model, data, "-o", scores)
+    fitted, written = mclp.load_model(model), pd.read_csv(scores)
+    caught = ((fitted.predict(X) == labels[0]) & (y == labels[0])).sum()
+    for name, cut_off in {"score": 0, "points": fitted.card_.cut_off, "probability": 0.3}.items():
+        options = ["--target=-y", f"--positive={labels[0]}", "--score", name, "--json"]
+        found = cli("evaluate", scores, *options).json
+        assert found["auc"] == pytest.approx(roc_auc_score(y == labels[0], written.score), abs=1e-3)
+        assert found["confusion"]["threshold"] == pytest.approx(cut_off)
+        assert found["confusion"]["tp"] == caught
+    options = ["--target=-y", "--score", "points", "--threshold", 500, "--json"]
+    found = cli("evaluate", scores, *options).json["confusion"]
+    assert found["tp"] + found["fp"] == (written.points < 500).sum()
 
 
 def test_two_scores_are_tested_and_reported(cli, scores, tmp_path):

@@ -1,5 +1,6 @@
 """``mclp fit`` and ``mclp predict``, on one file."""
 
+import io
 import json
 
 import pandas as pd
@@ -69,7 +70,7 @@ def test_options_reach_the_model(cli):
         ("--monotone age", "NAME=VALUE"),
         ("--bounds age=1", "LOW:HIGH"),
         ("--bounds age=1: --monotone age=rises", "infeasible"),
-        ("--encoding klingon", "--encoding"),
+        ("--encoding klingon", "--encoding klingon is unknown"),
         ("-o ./german.csv", "also an input"),
         ("-o nowhere/model.json", "does not exist"),
     ],
@@ -98,7 +99,7 @@ def test_predict_finds_columns_by_name_and_keeps_identifiers(cli, model):
     options = ["--keep", "ID", "--keep", "score", "-o", "scores.csv", "--json"]
     summary = cli("predict", "model.json", "new.csv", *options).json
     scores = pd.read_csv("scores.csv", dtype=str, keep_default_na=False)
-    assert list(scores) == ["id", "score (input)", "score", "prediction"]
+    assert list(scores) == ["id", "score (input)", "score", "prediction", "unseen"]
     assert scores["id"].tolist() == numbers
     assert set(scores["score (input)"]) == {"NA"}
     assert scores["score"].astype(float).tolist() == pytest.approx(model.risk_score(X))
@@ -110,10 +111,49 @@ def test_one_row_with_what_training_never_saw(cli, model):
     X[:1].assign(purpose="yacht", age=None).to_csv("new.csv", index=False)
     run = cli("predict", "model.json", "new.csv", "--json")
     coef = model.coefficients_
-    shift = coef[f"purpose={X['purpose'][0]}"] + coef["age"] * (X["age"][0] - X["age"].mean())
-    assert run.json["scores"][0]["score"] == pytest.approx(model.risk_score(X[:1])[0] + shift)
-    assert "'purpose' has a category unseen" in run.err
-    assert "'age' is missing" in run.err
+    average = X["purpose"].map(lambda level: coef[f"purpose={level}"]).mean()
+    shift = coef[f"purpose={X['purpose'][0]}"] - average
+    shift += coef["age"] * (X["age"][0] - X["age"].mean())
+    (row,) = run.json["scores"]
+    assert row["score"] == pytest.approx(model.risk_score(X[:1])[0] + shift)
+    assert row["unseen"] == "purpose; age"
+    assert "'purpose' has a gap or level unseen" in run.err
+    refused = cli("predict", "model.json", "new.csv", "--unseen", "error")
+    assert (refused.code, refused.out) == (1, "")
+    assert "'purpose', line 2: 'yacht' did not occur in training" in refused.err
+
+
+def test_a_long_file_is_scored_in_parts(cli, model, monkeypatch):
+    X.assign(age=X["age"].mask(X.index == 900)).to_csv("new.csv", index=False)
+    whole = cli("predict", "model.json", "new.csv", "--keep", "job").out
+    monkeypatch.setattr("mclp.files.parts.PART_BYTES", 50_000)
+    cli("predict", "model.json", "new.csv", "--keep", "job", "-o", "scores.parquet")
+    expected = pd.read_csv(io.StringIO(whole))
+    assert expected["unseen"].dropna().to_dict() == {900: "age"}
+    pd.testing.assert_frame_equal(
+        pd.read_parquet("scores.parquet").astype(expected.dtypes), expected
+    )
+
+
+def test_fit_says_what_it_did_with_far_values(cli):
+    X.assign(risk=Y, age=X["age"].mask(X.index % 20 == 0, 9999)).to_csv("german.csv", index=False)
+    assert "Far values in age: 9999 (5.0% of rows) looks like a code" in cli(*FIT).out
+    assert "age is 9999" not in cli(*FIT, "--no-fences", "--json").json["coefficients"]
+
+
+def test_a_group_column_is_scored_only_if_asked(cli):
+    def coefficient(*options):
+        found = cli(*FIT, "--group-gap", "foreign=0.1", "--json", *options).json["coefficients"]
+        return found["foreign=no"]
+
+    assert coefficient() == 0 != coefficient("--score-groups")
+
+
+def test_padded_quantities_can_be_declared(cli, fitted):
+    X.assign(risk=Y, age=X["age"].map("{:03}".format)).to_csv("german.csv", index=False)
+    assert "age=035" in cli(*FIT, "--json").json["coefficients"]
+    declared = cli(*FIT, "--number", "age", "--json").json
+    assert declared["objective"] == pytest.approx(fitted.solution_.objective)
 
 
 def test_a_category_that_looks_numeric_in_this_file(cli, folder):
@@ -157,4 +197,4 @@ def test_a_missing_column_is_named_and_the_output_stays(cli, model, folder):
     assert "'age'. Did you mean 'ages'?" in run.err
     assert (folder / "scores.csv").read_text() == "earlier"
     assert "also an input" in cli("predict", "model.json", "new.csv", "-o", "model.json").err
-    assert json.loads((folder / "model.json").read_text())["version"] == 1
+    assert json.loads((folder / "model.json").read_text())["version"] == 2

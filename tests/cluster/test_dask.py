@@ -61,6 +61,19 @@ def test_a_raw_data_frame(scheduler, table, expected):
     assert labels.tolist() == model.predict(split(table)[0]).tolist()
 
 
+def test_spellings_fences_and_relative_weights_are_those_of_all_the_partitions(table):
+    amounts = [
+        f"{v:,}".replace(",", ".") + ",50" * (i == 999) for i, v in enumerate(table["amount"])
+    ]
+    duration = table["duration"].mask(table.index % 20 == 0, 9_999_999)
+    dirty = table.assign(amount=amounts, duration=duration, weight=table["weight"] / 1000)
+    with pytest.warns(mclp.DataWarning, match="9999999"):
+        model, expected = (MCLPClassifier().fit(*split(t)) for t in (lazy(dirty), dirty))
+    assert_same_optimum(model.solution_.objective, expected)
+    scores = model.risk_score(split(lazy(dirty))[0]).compute()
+    assert scores.tolist() == pytest.approx(model.risk_score(split(dirty)[0]))
+
+
 def test_a_column_of_many_levels():
     A, y = make_synthetic_credit(1_000, 1)
     table = pd.DataFrame({"x": A[:, 0], "zip": [f"z{i % 210}" for i in range(1_000)], "y": y})

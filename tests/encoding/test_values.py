@@ -6,14 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mclp import InputError
-from mclp.encoding.dates import to_dates
-from mclp.encoding.kinds import guess_kind
-from mclp.encoding.numbers import decimal_marks, to_numbers
+from mclp import InputError, ReadOptions
+from mclp.encoding.dates import Dates, span_of
+from mclp.encoding.evidence import Evidence
+from mclp.encoding.numbers import Numbers, is_number
+from mclp.encoding.table import Table
 
 
 def cells(*texts):
     return pd.Series(texts, dtype="str", name="x")
+
+
+def to_numbers(cells, decimal="."):
+    return Numbers(cells).read(decimal)
+
+
+def to_dates(cells, order=None):
+    dates = Dates(cells)
+    return dates.read(order, span_of(dates.years))
 
 
 @pytest.mark.parametrize(
@@ -50,12 +60,12 @@ def test_any_amount_reads_back(cents, european, grouped):
 
 @given(st.lists(st.text("01.,-+()e$% ", min_size=1, max_size=6), min_size=30))
 def test_whatever_passes_for_a_number_can_be_read(texts):
-    for text in filter(decimal_marks, texts):
+    for text in filter(is_number, texts):
         assert not np.isnan(to_numbers(cells(text.replace("e1", "e0"))))[0]
 
 
 @given(
-    st.dates(datetime.date(1940, 1, 1), datetime.date(2039, 12, 31)),
+    st.dates(datetime.date(1930, 1, 1), datetime.date(2029, 12, 31)),
     st.sampled_from(["%d/%m/%y", "%d-%m-%Y", "%d %b %Y", "%b %d, %Y", "%Y.%m.%d", "%d%b%y"]),
 )
 def test_any_date_reads_back(day, form):
@@ -82,4 +92,29 @@ def test_months_offsets_and_foreign_names():
     ],
 )
 def test_kinds(counts, kind):
-    assert guess_kind(counts) == kind
+    column = cells(*(text for text, count in counts.items() for _ in range(count)))
+    assert Evidence.of(Table(column.to_frame(), ReadOptions()), "x").kind == kind
+
+
+@pytest.mark.parametrize("years", [range(1925, 2006), range(1996, 2045), range(2015, 2025)])
+def test_two_digit_years_are_placed_by_their_column(years):
+    written = cells(*(f"31/01/{year % 100:02}" for year in years))
+    assert to_dates(written).dt.year.tolist() == list(years)
+
+
+def test_whole_years_in_the_column_place_the_others():
+    assert to_dates(cells("31/01/2041", "31/01/45", "31/01/52")).dt.year.tolist() == [
+        2041,
+        2045,
+        2052,
+    ]
+
+
+def test_years_around_the_whole_dial_are_refused():
+    with pytest.raises(InputError, match="'31/01/00' may be in either of two centuries"):
+        to_dates(cells(*(f"31/01/{year:02}" for year in range(0, 100, 2))))
+
+
+def test_stored_numbers_among_texts_have_no_decimal_mark():
+    mixed = pd.Series([1.234, "1.234,5", "5.951", -0.5, None], dtype=object)
+    np.testing.assert_array_equal(to_numbers(mixed), [1.234, 1234.5, 5951, -0.5, np.nan])

@@ -13,10 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import (
-    check_dataframe_column_names_consistency,
-    parametrize_with_checks,
-)
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mclp
 from mclp import M2, MCLPClassifier, WeightedM2
@@ -26,10 +23,6 @@ from mclp.datasets import load_german, make_synthetic_credit
 @parametrize_with_checks([MCLPClassifier()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
-
-
-def test_feature_names():
-    check_dataframe_column_names_consistency("MCLPClassifier", MCLPClassifier())
 
 
 def test_a_plane_worked_by_hand():

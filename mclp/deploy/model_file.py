@@ -11,15 +11,18 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 import mclp_formulations
-from mclp.encoding import Encoder
+from mclp.deploy.migrations import from_version_1
 from mclp.encoding.columns import Column
+from mclp.encoding.encoder import Encoder, Scorer
+from mclp.encoding.schema import Spelling
 from mclp.errors import InputError
+from mclp.estimators.linear_model import LinearModel
 from mclp.estimators.plane import Plane
 from mclp.files.atomic import StrPath, atomic_write
 from mclp.scorecard.card import Card
 
 FORMAT = "mclp-model"
-VERSION = 1
+VERSION = 2
 
 Label = bool | int | float | str
 
@@ -43,6 +46,10 @@ class Linear(Part):
     def plane(self) -> Plane:
         return Plane(np.array([value for _, value in self.coefficients]), self.boundary)
 
+    @property
+    def scorer(self) -> Scorer:
+        return self.plane.scorer
+
     def check(self, encoder: Encoder) -> None:
         if [name for name, _ in self.coefficients] != [f.name for f in encoder.features_]:
             raise ValueError("the coefficients do not match the columns")
@@ -64,6 +71,10 @@ class Linear(Part):
 class Scorecard(Part):
     kind: Literal["scorecard"] = "scorecard"
     card: Card
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.card.scorer
 
     def check(self, encoder: Encoder) -> None:
         curves = [(c.feature, part.name) for part in self.card.characteristics for c in part.curves]
@@ -99,6 +110,7 @@ class ModelFile(Part):
     classes: tuple[Label, Label]
     positive: Label
     named_columns: bool
+    spellings: list[Spelling] = Field(alias="schema")
     columns: list[Annotated[Column, Field(discriminator="kind")]]
     model: Linear | Scorecard = Field(discriminator="kind")
 
@@ -106,12 +118,14 @@ class ModelFile(Part):
     def _parts_agree(self) -> Self:
         if self.classes.count(self.positive) != 1:
             raise ValueError("the positive class is not one of the classes")
+        if [spelling.name for spelling in self.spellings] != [c.name for c in self.columns]:
+            raise ValueError("the schema does not match the columns")
         self.model.check(self.encoder)
         return self
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder().adopt(self.columns)
+        return Encoder().adopt(self.spellings, self.columns, self.named_columns)
 
     @property
     def negative(self) -> Label:
@@ -132,14 +146,9 @@ def save_model(model: Any, path: StrPath, *, target: str | None = None) -> None:
 
     ``target`` names the column of labels, which ``mclp predict`` copies where a file has it.
     """
-    from sklearn.utils.validation import check_is_fitted
-
-    from mclp.estimators.linear import MCLPClassifier
-    from mclp.scorecard.estimator import ScorecardClassifier
-
-    if not isinstance(model, MCLPClassifier | ScorecardClassifier):
+    if not (isinstance(model, LinearModel) or hasattr(type(model), "points_table_")):
         raise InputError(f"A model file cannot hold a {type(model).__name__}.")
-    check_is_fitted(model)
+    model._require_fitted()
     classes = [np.asarray(label).item() for label in model.classes_]
     if not all(isinstance(label, Label) for label in classes):
         raise InputError(f"A model file holds labels that are text or numbers, not {classes}.")
@@ -148,10 +157,12 @@ def save_model(model: Any, path: StrPath, *, target: str | None = None) -> None:
         target=target,
         classes=(classes[0], classes[1]),
         positive=classes[classes.index(model.positive_)],
-        named_columns=hasattr(model, "feature_names_in_"),
+        named_columns=model.encoder_.named_,
+        schema=list(model.encoder_.schema_.values()),
         columns=list(model.encoder_.columns_),
         model=Scorecard(card=model.card_) if hasattr(model, "card_") else Linear.of(model),
-    ).model_dump(mode="json")
+    ).model_dump(mode="json", by_alias=True)
+    document["schema"] = [spelling.entry() for spelling in model.encoder_.schema_.values()]
     with atomic_write(path) as draft:
         draft.write_text(_layout(document | {"checksum": _checksum(document)}) + "\n", "utf-8")
 
@@ -175,10 +186,12 @@ def read_model_file(path: StrPath) -> ModelFile:
         )
     checksum = document.pop("checksum", None)
     try:
-        model = ModelFile.model_validate(document)
+        model = ModelFile.model_validate(from_version_1(document) if version == 1 else document)
     except ValidationError as error:
         first = error.errors()[0]
         fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        fault = f"it is no whole version 1 file ({error})"
     else:
         if checksum == _checksum(document):
             return model

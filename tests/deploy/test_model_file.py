@@ -29,6 +29,22 @@ def test_a_version_1_file_opens():
     assert model.predict(rows).tolist() == ["good", "bad"]
 
 
+RELEASED_SCORES = {
+    "linear": [5.559969995880749, 7556.6236333122015, 1.8368882312027934, 2.5749512943203086],
+    "scorecard": [2.0109114425622465, -0.03407983974648232, 1.5174432407238783, 1.1982495158526945],
+}
+
+
+@pytest.mark.parametrize("kind", RELEASED_SCORES)
+def test_a_version_1_file_scores_dirty_rows_as_its_release_did(cli, tmp_path, kind):
+    """Release 0.1.0 fitted these models and gave these scores. Saving anew changes nothing."""
+    released = VERSION_1.with_name(f"fitted_{kind}_v1.json")
+    save_model(load_model(released), tmp_path / "again.json")
+    for path in (released, tmp_path / "again.json"):
+        rows = cli("predict", path, VERSION_1.with_name("dirty.csv"), "--json").json["scores"]
+        assert [row["score"] for row in rows] == pytest.approx(RELEASED_SCORES[kind], rel=1e-14)
+
+
 @pytest.mark.parametrize("labels", [None, (False, True), (-1.0, 1.0), (7, 3)])
 def test_a_loaded_model_scores_and_saves_the_same(tmp_path, labels):
     X, y = make_synthetic_credit(200, 4) if labels else load_german()
@@ -60,14 +76,14 @@ def test_a_plug_in_is_only_named(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2 model file.*Upgrade"),
+        ('"version": 1', '"version": 3', "version 3 model file.*Upgrade"),
         ('"mclp-model"', '"other"', "no mclp model file"),
         ('"model": {', '"model": ', "damaged"),
         ("0.001", "0.002", "edited: its checksum"),
         ("0.001", "NaN", "edited: model.*coefficients.0.1: .*finite"),
         ('["income", 0.001],', "", "do not match the columns"),
         ('"positive": "bad"', '"positive": "ugly"', "not one of the classes"),
-        ('"kind": "date"', '"kind": "time"', "edited: columns.1"),
+        ('"kind": "date"', '"kind": "time"', "edited: schema.1"),
     ],
 )
 def test_a_damaged_file_is_refused(tmp_path, old, new, message):

@@ -1,0 +1,1 @@
+"""A fitted model in production: the model file, and scoring files with it."""

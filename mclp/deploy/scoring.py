@@ -1,0 +1,52 @@
+"""A table of rows to a table of scores."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mclp.deploy.model_file import ModelFile
+from mclp.encoding.table import Table
+from mclp_formulations.features import match_name
+
+
+@dataclass(frozen=True)
+class Scored:
+    """``unseen`` counts, by column, the rows with a gap or level that training never saw."""
+
+    rows: pd.DataFrame
+    unseen: Counter[str]
+    notes: tuple[str, ...]
+
+
+def score_table(
+    table: Table, saved: ModelFile, keep: Sequence[str], contributions: bool, strict: bool
+) -> Scored:
+    """One row for each of the table's: the kept columns, any label, the score and prediction."""
+    model = saved.model
+
+    def results(A: Any) -> pd.DataFrame:
+        return pd.DataFrame(model.results(A, contributions))
+
+    blocks, unseen = saved.encoder.apply(results, table, model.scorer, strict)
+    rows, labels = pd.concat(blocks, ignore_index=True), [saved.negative, saved.positive]
+    rows.insert(1, "prediction", pd.Categorical.from_codes((rows["score"] > 0).astype(int), labels))
+    rows["unseen"] = _named_in_each_row(unseen, len(rows))
+    labelled = [saved.target] if saved.target and match_name(saved.target, table.names) else []
+    for place, name in enumerate(dict.fromkeys(map(table.find, [*keep, *labelled]))):
+        cells = table.cells[name]
+        cells = cells.astype("str") if cells.dtype.kind in "OU" else cells
+        rows.insert(place, f"{name} (input)" if name in rows else name, cells.array)
+    counts = Counter({name: int(mask.sum()) for name, mask in unseen.items()})
+    return Scored(rows, counts, table.notes)
+
+
+def _named_in_each_row(unseen: Mapping[str, Any], rows: int) -> pd.Series:
+    names = np.full(rows, "", object)
+    for name, mask in unseen.items():
+        names[mask] += f"; {name}"
+    some = np.flatnonzero(np.any([*unseen.values()], axis=0))
+    return pd.Series(names[some], some, "str").str.removeprefix("; ")

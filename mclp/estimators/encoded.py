@@ -1,0 +1,169 @@
+"""What every model here shares: the encoder, labels and scores.
+
+It needs no scikit-learn, which takes longer to load than ``mclp fit`` to do most jobs.
+"""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
+from typing import Any, Literal, Self, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mclp.cluster import is_lazy
+from mclp.encoding.encoder import Encoder, Scorer
+from mclp.encoding.summary import IDENTIFIER
+from mclp.errors import DataWarning, InputError
+from mclp.labels import Labels, as_counts, binary_labels, check_order
+from mclp.reading import ReadOptions
+
+R = TypeVar("R")
+Unseen = Literal["average", "error"]
+
+
+class EncodedModel(ABC):
+    """A two-class estimator for arrays, sparse matrices and raw DataFrames.
+
+    A subclass has the parameters ``positive``, ``reading``, ``fences`` and ``unseen``. It writes
+    ``_fit`` and ``_score``, which see only the encoded matrix.
+
+    Attributes
+    ----------
+    classes_ : the two labels, sorted
+    positive_ : the label that a high ``risk_score`` points to
+    encoder_ : the ``Encoder`` fitted on the training rows
+    """
+
+    positive: Any
+    reading: ReadOptions | None
+    fences: bool
+    unseen: Unseen
+    _compact = False  # whether a DataFrame with very many levels may be encoded sparse
+
+    @abstractmethod
+    def _fit(self, A: Any, is_positive: Any, weight: Any) -> None:
+        """Learn from a finite float array or CSR matrix. ``weight`` may be None."""
+
+    @abstractmethod
+    def _score(self, A: Any) -> NDArray[np.float64]:
+        """The risk score of encoded rows."""
+
+    @property
+    def _scorer(self) -> Scorer:
+        return Scorer([True] * len(self.encoder_.features_))
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the encoder and the model.
+
+        A weight of 2 counts as the row written twice. Weights that average below 1 are relative.
+        """
+        return self._encode_and_fit(*self._check_training(X, y, sample_weight))
+
+    def risk_score(self, X: Any) -> NDArray[np.float64]:
+        """High for the positive class, which is predicted above 0. Lazy for Dask data."""
+        if is_lazy(X):
+            return self._lazily(self.risk_score, X)
+        return np.concatenate(self._apply(self._score, X))
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The score in scikit-learn's direction: positive towards ``classes_[1]``."""
+        return self.risk_score(X) * self._direction
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        if is_lazy(X):
+            return self._lazily(self.predict, X, labels=True)
+        return self.labels_for(self.risk_score(X))
+
+    def labels_for(self, risk: NDArray[np.float64]) -> NDArray[Any]:
+        """The prediction that goes with each risk score."""
+        later = (risk > 0) == (self._direction > 0)
+        return self.classes_[later.astype(np.intp)]
+
+    @property
+    def _direction(self) -> float:
+        return 1.0 if self.positive_ == self.classes_[1] else -1.0
+
+    def _new_encoder(self) -> Encoder:
+        return Encoder(self.reading, self.fences, getattr(self, "constraints", ()))
+
+    def _encode_and_fit(self, X: Any, labels: Labels) -> Self:
+        self._fit(self._fit_encoder(X, labels), labels.is_positive, labels.weight)
+        return self
+
+    def _fit_encoder(self, X: Any, labels: Labels) -> Any:
+        self.encoder_ = self._new_encoder()
+        A = self.encoder_.fit_transform(X, labels.weight, self._compact)
+        self._warn_of_columns()
+        return A
+
+    def _warn_of_columns(self) -> None:
+        """Most real data has a few far values, so those alone stay in the encoder's notes."""
+        columns, notes = self.encoder_.columns_, self.encoder_.notes_
+        remarks = [f"In {name!r}, {note}." for name, note in notes.items() if "a code" in note]
+        if left := [repr(c.name) for c in columns if getattr(c, "reason", "") == IDENTIFIER]:
+            remarks.append(f"Left out ({IDENTIFIER}): {', '.join(left)}.")
+        if remarks:
+            _warn(" ".join(remarks))
+
+    def _lazily(self, method: Any, X: Any, labels: bool = False) -> Any:
+        from mclp.cluster.scoring import map_rows
+
+        self._require_fitted()
+        return map_rows(method, X, self.classes_.dtype if labels else np.dtype(np.float64))
+
+    def _apply(self, function: Callable[[Any], R], X: Any) -> list[R]:
+        """The function of each block of encoded rows."""
+        self._require_fitted()
+        if self.unseen not in get_args(Unseen):
+            raise InputError(f"unseen must be 'average' or 'error', not {self.unseen!r}.")
+        X, encoder = self._check_columns(X, reset=False), copy(self.encoder_)
+        encoder.reading = self.reading
+        results, unseen = encoder.apply(function, X, self._scorer, self.unseen == "error")
+        if unseen:
+            _warn(
+                f"{', '.join(map(repr, unseen))}: a gap or level that training never saw earns the "
+                "column's average score. With `unseen='error'` it is refused."
+            )
+        return results
+
+    def _check_training(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None
+    ) -> tuple[Any, Labels]:
+        """Check the data, and set ``classes_`` and ``positive_``."""
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
+        if is_lazy(X):
+            raise InputError(f"{type(self).__name__} fits data in memory; call X.compute() first.")
+        check_order(X=X, y=y, sample_weight=sample_weight)
+        X, y = self._check_columns(X, reset=True), self._as_labels(y)
+        if X.shape[0] != len(y):
+            raise InputError(f"X has {X.shape[0]:,} rows, but there are {len(y):,} labels.")
+        if y.dtype.kind == "f" and np.isfinite(y).all() and (y.round() != y).any():
+            raise InputError("Unknown label type: the labels are continuous, not two classes.")
+        labels = binary_labels(y, self.positive, sample_weight)
+        self.classes_, self.positive_ = labels.classes, labels.positive
+        return X, replace(labels, weight=as_counts(labels.weight))
+
+    # The command line gives only fitted models and tables from its reader, which need no checks.
+
+    def _require_fitted(self) -> None:  # noqa: B027
+        pass
+
+    def _as_labels(self, y: Any) -> Any:
+        return np.asarray(y)
+
+    def _check_columns(self, X: Any, *, reset: bool) -> Any:
+        return X
+
+
+def _warn(message: str) -> None:
+    """From the user's own line, where Python shows it once."""
+    frames = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    own = sum(1 for _ in takewhile(lambda module: module.startswith("mclp."), frames))
+    warnings.warn(message, DataWarning, stacklevel=own + 1)

@@ -1,0 +1,85 @@
+"""Rows that no split may part: the copies of a row, and the rows of one customer."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from mclp.encoding.identifiers import is_identifier, may_be_identifier
+from mclp.encoding.table import has_names
+from mclp.errors import InputError
+
+Index = NDArray[np.intp]
+
+COPIES = "all their values"
+
+# Groups that are found and not given must leave room to split. Larger or fewer ones are regions,
+# placeholders or common answers, and are not one person.
+_LARGEST_SHARE, _FEWEST_IN_A_CLASS = 0.1, 5
+
+
+def find_groups(X: Any, is_positive: Any, groups: Any) -> tuple[Index, list[str]]:
+    """For each row the first row of its group, and in words what the groups share.
+
+    The groups are those given, or else those of each identifier column that repeats. Copies join
+    them. Values that occur with both labels are shared by many people, and are no copies.
+    """
+    first, shared = np.arange(len(is_positive)), []
+    if groups is not None:
+        if np.shape(groups) != first.shape:
+            raise InputError(f"groups has shape {np.shape(groups)}, for {len(first):,} rows.")
+        joined = _joined(first, _codes(groups))
+        first, shared = joined, ["a group"] * bool((joined != first).any())
+    keys = [] if groups is not None else _identifiers(X)
+    for name, codes in [*keys, (COPIES, _copies(X, is_positive))]:
+        joined = _joined(first, codes)
+        joined = np.where(np.bincount(joined)[joined] > _LARGEST_SHARE * len(first), first, joined)
+        fewest = min(len(np.unique(joined[rows])) for rows in (is_positive, ~is_positive))
+        if fewest >= _FEWEST_IN_A_CLASS and (joined != first).any():
+            first, shared = joined, [*shared, name]
+    return first, shared
+
+
+def has_identifiers(X: Any) -> bool:
+    return has_names(X) and any(map(is_identifier, X.columns))
+
+
+def _identifiers(X: Any) -> list[tuple[str, Index]]:
+    """The finest first."""
+    named = filter(is_identifier, X.columns) if has_names(X) else ()
+    found = {repr(name): _codes(X[name]) for name in named}
+    return sorted(found.items(), key=lambda item: -item[1].max(initial=0))
+
+
+def _codes(values: Any) -> Index:
+    """A number for each distinct value, and -1 for a gap, which joins no group."""
+    return pd.factorize(values if isinstance(values, pd.Series) else np.asarray(values))[0]
+
+
+def _copies(X: Any, is_positive: Any) -> Index:
+    if has_names(X):
+        X = X[[n for n in X if not (is_identifier(n) or (may_be_identifier(n) and X[n].is_unique))]]
+    if sparse.issparse(X):
+        key = X @ np.sin(np.arange(1.0, X.shape[1] + 1) ** 2)
+    elif X.shape[1]:
+        frame = pd.DataFrame(X, copy=False)
+        frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "O"], "str"))
+        key = pd.util.hash_pandas_object(frame, index=False)
+    else:
+        key = np.zeros(len(X))
+    codes = pd.factorize(key)[0]
+    positives, rows = np.bincount(codes, is_positive)[codes], np.bincount(codes)[codes]
+    return np.where((positives == 0) | (positives == rows), codes, -1)
+
+
+def _joined(first: Index, codes: Index) -> Index:
+    """The groups after rows with the same code have joined."""
+    count, rows = len(first), np.flatnonzero(codes >= 0)
+    ends = np.append(np.arange(count), rows), np.append(first, count + codes[rows])
+    graph = sparse.coo_array((np.ones(len(ends[0]), bool), ends), (2 * count, 2 * count))
+    component = connected_components(graph, directed=False)[1][:count]
+    _, firsts, inverse = np.unique(component, return_index=True, return_inverse=True)
+    return firsts[inverse]
