@@ -27,6 +27,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _TAIL_BYTES, _CACHED_BYTES = 1 << 16, 1 << 19
 _LONGEST_ROW = 1 << 22  # bytes, or for many columns, so many for each
 _BYTES_PER_COLUMN = 1 << 14
+_CLEARLY_LONGER = 4
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def read_rows(text: Text, layout: Layout, options: ReadOptions) -> Table:
     body = pa.py_buffer(text)[layout.body.start : layout.body.stop]
     body = _unpadded(body, delimiter) if layout.padded else body
     quoted = text.find(b'"', layout.body.start, layout.body.stop) >= 0
-    multiline = quoted and _breaks_within_quotes(body)
+    if multiline := quoted and _breaks_within_quotes(body):
+        _check_quotes(body, layout)
     faulty: list[arrow_csv.InvalidRow] = []
 
     def uneven(row: arrow_csv.InvalidRow) -> str:
@@ -104,9 +106,6 @@ def read_rows(text: Text, layout: Layout, options: ReadOptions) -> Table:
     if multiline:
         within = sum(pc.count_substring(c, "\n").fill_null(0).to_numpy() for c in cells.columns)
         lines += np.cumsum(within) - within
-        ending = body[-_TAIL_BYTES:].to_pybytes().rstrip()
-        if "\n" in (cells[-1][-1].as_py() or "") and not ending.endswith(b'"'):
-            raise InputError(f"A quote from line {lines[-1]} on is not closed.")
     frame = cells.to_pandas(types_mapper=pd.ArrowDtype).set_axis(pd.Index(lines, name="line"))
     dialect = delimiter if len(columns) > 1 else None
     return make_table(layout.names, frame, options, dialect, notes=layout.notes)
@@ -128,6 +127,17 @@ def _breaks_within_quotes(text: pa.Buffer) -> bool:
     return False
 
 
+def _check_quotes(body: pa.Buffer, layout: Layout) -> None:
+    """Arrow would take all the rows between two stray quotes for one cell."""
+    ends = rf"{re.escape(layout.delimiter)}\r\n"
+    cell = rf'(?:"(?:[^"]|"")*"[ \t]*|[^"{ends}][^{ends}]*|)'
+    sound, whole = rf"\A(?:{cell}[{ends}])*", _as_array(body)
+    if not pc.match_substring_regex(whole, rf"{sound}{cell}\z")[0].as_py():
+        rest = pc.replace_substring_regex(whole, sound, "", max_replacements=1)[0].as_buffer()
+        line = layout.first_line + count_bytes(body[: len(body) - len(rest)], "\n")
+        raise InputError(f"A quote from line {line} on is not closed at the end of a cell.")
+
+
 def _pieces(text: pa.Buffer) -> list[np.ndarray]:
     return np.array_split(np.frombuffer(text, np.uint8), len(text) // _CACHED_BYTES + 1)
 
@@ -140,14 +150,12 @@ def _as_array(text: pa.Buffer) -> pa.Array:
 def _explain(error: Exception, faulty: list, body: bytes, layout: Layout) -> InputError:
     body.decode()  # bytes that are no UTF-8 are the likeliest cause, and raise their own error
     if not faulty:
-        return InputError(f"A quote is not closed, or a row is over 4 MB long ({error}).")
+        return InputError(f"A row is too long ({error}).")
     row, width = faulty[0], len(layout.names)
     place = re.search(
         rb"(?<![^\r\n])%s(?![^\r\n])" % re.escape(row.text.rstrip("\r\n").encode()), body
     )
     line = layout.first_line + len(body[: place.start() if place else 0].splitlines())
-    if row.text.count('"') % 2:
-        return InputError(f"A quote from line {line} on is not closed.")
     return InputError(
         f"Line {line} has {row.actual_columns} cells, and the table has {width} columns, taking "
         f"{layout.delimiter!r} to separate them. Mend the line, or give "
@@ -183,4 +191,6 @@ def _delimiter(head: list[str], given: str | None) -> str:
         lengths = (len(list(run)) for width, run in groupby(widths) if width > 1)
         runs[mark] = max(lengths, default=0)
     best = max(filter(runs.__contains__, _DELIMITERS), key=runs.__getitem__)
-    return " " if runs[" "] > 4 * runs[best] and len(head[0].split()) > 1 else best
+    # A lone column of names has spaces too, but its header is one word.
+    words = next(filter(None, map(str.split, head)), [])
+    return " " if runs[" "] > _CLEARLY_LONGER * runs[best] and len(words) > 1 else best

@@ -16,7 +16,7 @@ from mclp.reading import ReadOptions
 Row = Sequence[str]
 
 EDGE_ROWS = 100  # rows that are looked at, at each end
-_TITLE_ROWS, _JUDGED_COLUMNS = 40, 200
+_TITLE_ROWS, _JUDGED_COLUMNS, _NOTE_CELLS = 40, 200, 2
 _NO_NAME = re.compile(r"(Unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__|\.\.\.\d+)?")
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计)\s*[:：]?")
 _REMARK = re.compile(r"(?i)(totals?|notes?|source)\b.*|[*#].*|.*[:：] .*")
@@ -54,7 +54,7 @@ def count_footer(last: Sequence[Row], head: Iterable[Row], width: int) -> int:
             # Whatever stands below a gap and is unlike a row belongs to no table.
             found = count
             continue
-        first, few = filled[0], len(row) != width or len(filled) <= width / 2
+        first, few = filled[0], len(row) != width or len(filled) <= min(_NOTE_CELLS, width / 2)
         figures = all(map(is_number, filled[1:])) and starts.count(row[0]) < 2
         remark = _REMARK.fullmatch(" ".join(filled)) or len(row) == 1
         if is_number(first) or not (few or (_TOTAL.fullmatch(first) and figures)):

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import csv
 import gzip
 import lzma
 import mmap
@@ -22,7 +23,15 @@ from mclp.files.delimited import Text, find_layout, read_rows
 from mclp.files.formats import name_format, read_format
 from mclp.reading import ReadOptions
 
-_DAMAGED = (InputError, EOFError, pa.ArrowInvalid, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGED = (
+    InputError,
+    csv.Error,
+    EOFError,
+    pa.ArrowInvalid,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 
 
 def read_table(

@@ -221,6 +221,7 @@ REFUSALS = {
     r"Line 32 has 8 cells": lambda t: with_cell(t, "rate", "1;5").replace(";", ","),
     r"has 2 cells": lambda t: csv(t) + "1,2",
     r"quote from line \d+ on": lambda t: csv(t) + '1,2,3,4,2020-01-01,a,"bad\n1,2,3,4,,a,bad\n',
+    r"quote from line 2 on": lambda t: csv(t.assign(city="X")).replace(",X,", ',"X,', 2),
     r"'03/04/2020' may have.*date_order=": lambda t: csv(t.assign(opened="03/04/2020")),
     r"'1.234' may have.*decimal=": lambda t: csv(t[["risk"]].assign(x="1.234"), sep=";"),
     r"no rows below": lambda t: csv(t[:0]),
@@ -285,6 +286,11 @@ def test_a_last_row_that_may_be_data_stays(tmp_path, last):
     (tmp_path / "a.csv").write_text("name,x,z,y\nBo,1,a,b\nCy,2,a,b\n" + last)
     table = read_table(tmp_path / "a.csv")
     assert (len(table.cells), table.notes) == (3, ())
+
+
+def test_sparse_rows_with_empty_lines_between_are_no_notes(tmp_path):
+    (tmp_path / "a.csv").write_text("name,a,b,c,d,e,f\n" + "\nAnn,1,,,2,,\n" * 5)
+    assert len(read_table(tmp_path / "a.csv").cells) == 5
 
 
 def test_what_is_left_out_below_is_said(clean, tmp_path):
