@@ -107,7 +107,7 @@ class Encoder:
         found = (name for name in typed if any(block[name].any() for block in masks))
         unseen = {name: np.concatenate([block[name] for block in masks]) for name in found}
         for name, mask in unseen.items() if strict else ():
-            remedy = "With `unseen='average'` it earns the column's average score."
+            remedy = "With `unseen='average'` it is scored all the same."
             refuse(typed[name], mask, "did not occur in training", remedy)
         return list(results), unseen
 

@@ -127,8 +127,8 @@ class EncodedModel(ABC):
         results, unseen = encoder.apply(function, X, self._scorer, self.unseen == "error")
         if unseen:
             _warn(
-                f"{', '.join(map(repr, unseen))}: a gap or level that training never saw earns the "
-                "column's average score. With `unseen='error'` it is refused."
+                f"Scored a gap or level unseen in training, in {', '.join(map(repr, unseen))}. "
+                "With `unseen='error'` such a cell is refused."
             )
         return results
 

@@ -188,7 +188,11 @@ def _numbers_the_rows(table: Table, name: str) -> bool:
     """
     named, first = is_identifier(name) or may_be_identifier(name), name == table.names[0]
     head = Numbers(table.cells[name].head(_COUNTED_ROWS))
-    if head.plain is None or len(head.plain) <= _ENOUGH_ROWS or (head.plain % 1 != 0).any():
+    if (
+        head.plain is None
+        or len(head.plain) <= _ENOUGH_ROWS
+        or (head.plain.round() != head.plain).any()
+    ):
         return False
     counting = first and np.array_equal(head.plain - (head.plain[0] == 1), range(_COUNTED_ROWS))
     return (named or counting or head.padded) and table.cells[name].is_unique

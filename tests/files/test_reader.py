@@ -366,7 +366,7 @@ def test_libsvm_rows_score_alone_though_they_lack_columns(cli, tmp_path):
     [("to_json", "JSON"), ("to_feather", "Feather"), ("to_pickle", "pickle"), ("to_html", "HTML")],
 )
 def test_other_formats_are_named(clean, tmp_path, write, name):
-    getattr(clean, write)(tmp_path / "data")
+    getattr(clean.drop(columns="opened"), write)(tmp_path / "data")
     with pytest.raises(InputError, match=f"Its format is {name}"):
         read_table(tmp_path / "data")
 
