@@ -81,9 +81,9 @@ def file_digest(path: Path) -> str:
 def _encoded(X: Any, y: np.ndarray, seed: int, test_share: float) -> Split:
     """Without fences, as solvers should meet the data's own bad scaling."""
     if not test_share:
-        return Split(Encoder(fences=False).fit(X).transform(X), y, None, y[:0])
+        return Split(Encoder(fences=False).fit_transform(X), y, None, y[:0])
     X, X_test, y, y_test = train_test_split(
         X, y, test_size=test_share, stratify=y, random_state=seed
     )
-    encoder = Encoder(fences=False).fit(X)
-    return Split(encoder.transform(X), y, encoder.transform(X_test), y_test)
+    encoder = Encoder(fences=False)
+    return Split(encoder.fit_transform(X), y, encoder.transform(X_test), y_test)

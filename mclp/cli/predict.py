@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from mclp.deploy.scoring import Scored
-    from mclp.files.table import Table
+    from mclp.encoding.table import Table
 
 
 def predict(

@@ -13,7 +13,7 @@ from dask.dataframe.utils import make_meta
 from numpy.typing import NDArray
 
 from mclp.encoding.encoder import Encoder
-from mclp.encoding.schema import examine
+from mclp.encoding.schema import examine, readable
 from mclp.encoding.summary import merge
 from mclp.errors import InputError
 from mclp.labels import check_labels, check_order, check_weights, choose_positive, weight_unit
@@ -89,7 +89,8 @@ def _read(X: Any, y: Any, sample_weight: Any, encoder: Encoder) -> tuple[Any, ..
 
 
 def _summarise(function: Any, encoder: Encoder, X: Any, weight: Any, unit: float) -> Any:
-    return function(encoder.read(X, encoder.readable), None if weight is None else weight / unit)
+    typed = encoder.read(X, readable(encoder.schema_))
+    return function(typed, None if weight is None else weight / unit)
 
 
 def _equal(labels: pd.Categorical, positive: Any) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from mclp.encoding.cells import refuse
 from mclp.encoding.schema import examine, learn, read
 from mclp.encoding.table import Table
-from mclp.files.dataset import check_weights
+from mclp.files.dataset import check_weight_column
 from mclp.files.labels import find_label, identity, label_texts, read_labels
 
 _ROWS_ON_A_LINE = 100  # those nearest the cut-off, whose probabilities keep all their digits
@@ -47,7 +47,7 @@ def read_scores(
             score = Score(name, sign * values, sign, _cut_off(name, values, numbers["score"]))
         scores["-" * (score.sign < 0) + name] = score
     if weight:
-        check_weights(table, numbers[weight])
+        check_weight_column(table, numbers[weight])
     return y, scores, {"positive": chosen, "sample_weight": numbers[weight] if weight else None}
 
 

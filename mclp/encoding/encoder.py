@@ -14,7 +14,7 @@ from mclp.encoding import matrices
 from mclp.encoding.cells import Mask, refuse
 from mclp.encoding.columns import Column, Number, Unused
 from mclp.encoding.evidence import Evidence
-from mclp.encoding.schema import Schema, Spelling, attached, examine, learn, read
+from mclp.encoding.schema import Schema, Spelling, attached, examine, learn, read, readable
 from mclp.encoding.summary import Limits, Total, Typed, fit_columns
 from mclp.encoding.table import Table, column_names, has_names
 from mclp.encoding.threads import each
@@ -100,7 +100,8 @@ class Encoder:
                 if rows > step
                 else typed
             )
-            A, unseen = matrices.encode(self.columns_, some, min(step, rows - start), *scorer[1:])
+            count = min(step, rows - start)
+            A, unseen = matrices.encode(self.columns_, some, count, scorer.compact, scorer.blank)
             return function(A), unseen
 
         results, masks = zip(*each(block, range(0, rows or 1, step), rows), strict=True)
@@ -186,13 +187,9 @@ class Encoder:
             return None
         table = self.table(X)
         self.learn_schema(X, examine(table, table.names))
-        typed = self.read(table, self.readable)
+        typed = self.read(table, readable(self.schema_))
         self.learn_columns(lambda function: function(typed, weight), isinstance(X, pd.DataFrame))
         return typed
-
-    @property
-    def readable(self) -> list[str]:
-        return [name for name, spelling in self.schema_.items() if spelling.kind != "nested"]
 
     def _as_matrix(self, X: Any) -> Any:
         return None if self.reading and self.reading.missing else matrices.as_matrix(X)

@@ -104,8 +104,12 @@ class Evidence:
         codes, texts = factorize(cells, _SAMPLE)
         for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
             if key(text) and not _DAMAGE.fullmatch(text):
-                found = form(text)
-                number = "number" if found.unit in ("", *SIGNS) else "measure"
-                look = number if found.marks else "date" if is_date(text) else "text"
+                look = _look(text)
                 self.rows[look] += count
                 self.values.add((look, text))
+
+
+def _look(text: str) -> str:
+    if (found := form(text)).marks:
+        return "number" if found.is_number else "measure"
+    return "date" if is_date(text) else "text"

@@ -47,6 +47,11 @@ class Form(NamedTuple):
     negative: bool = False
     doubtful: bool = False
 
+    @property
+    def is_number(self) -> bool:
+        """Bare or with a sign such as ``$``, unlike the measure ``12 kg``."""
+        return bool(self.marks) and self.unit in ("", *SIGNS)
+
 
 def form(text: str) -> Form:
     text = tidy(text).lower()
@@ -59,8 +64,7 @@ def form(text: str) -> Form:
 
 
 def is_number(text: str) -> bool:
-    found = form(text)
-    return bool(found.marks) and found.unit in ("", *SIGNS)
+    return form(text).is_number
 
 
 class Numbers:

@@ -94,6 +94,10 @@ def learn(found: Mapping[str, Evidence], options: ReadOptions, kinds: Mapping[st
     return schema
 
 
+def readable(schema: Schema) -> list[str]:
+    return [name for name, spelling in schema.items() if spelling.kind != "nested"]
+
+
 def read(schema: Schema, table: Table, needed: Collection[str]) -> dict[str, pd.Series]:
     """The needed columns as finite floats, dates or categories, found by name.
 

@@ -14,7 +14,7 @@ from mclp.encoding.cells import Floats, factorize, key, levels_of
 from mclp.encoding.columns import ALL_DIGITS, SIDES, Category, Column, Number, Unused, as_floats
 from mclp.encoding.fences import FEW_ROWS, Counts, are_codes, find_fences, remote
 from mclp.encoding.identifiers import is_identifier, may_be_identifier
-from mclp.encoding.schema import Schema, Spelling
+from mclp.encoding.schema import Schema, Spelling, readable
 from mclp.encoding.threads import each
 
 Typed = Mapping[str, pd.Series]
@@ -26,6 +26,7 @@ MAX_TEXTS = 20_000
 
 _FEW_LEVELS = 10
 IDENTIFIER = "named like an identifier"
+CODE = "looks like a code"
 
 
 class Limits(NamedTuple):
@@ -138,7 +139,7 @@ class Far:
         outcome = "but a constraint needs the values in order" if ordered else "and stands apart"
         shown = (column.show(code, ALL_DIGITS) for code in found.values)
         notes = [
-            f"{code} ({share:.1%} of rows) looks like a code, {outcome}"
+            f"{code} ({share:.1%} of rows) {CODE}, {outcome}"
             for code, share in zip(shown, found.weights / everyone, strict=True)
         ]
         if (held := (near + out) / everyone).sum() > 1e-12:
@@ -207,8 +208,7 @@ def fit_columns(
             return Texts.of(cells, weight)
         return Values.of(cells, weight, counted=limits.is_table)
 
-    readable = [name for name, spelling in schema.items() if spelling.kind != "nested"]
-    summaries = total(partial(_each, dict.fromkeys(readable, summary)))
+    summaries = total(partial(_each, dict.fromkeys(readable(schema), summary)))
     columns, crossed = dict[str, Column](), {}
     for name, spelling in schema.items():
         found, wanted = summaries.get(name), name in limits.constrained or spelling.declared

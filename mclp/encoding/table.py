@@ -22,6 +22,7 @@ class Table:
         dialect: The delimiter of a text file, or the format's name. None if there is neither.
         indexes: The columns that only label the rows: with no header, or stored as an index.
         notes: What the file held that is not here.
+        unlabelled: How many rows were left out for having no label.
     """
 
     cells: pd.DataFrame
@@ -29,6 +30,7 @@ class Table:
     dialect: str | None = None
     indexes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    unlabelled: int = 0
     _parsed: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property

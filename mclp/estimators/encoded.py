@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mclp.cluster import is_lazy
 from mclp.encoding.encoder import Encoder, Scorer
-from mclp.encoding.summary import IDENTIFIER
+from mclp.encoding.summary import CODE, IDENTIFIER
 from mclp.errors import DataWarning, InputError
 from mclp.labels import Labels, as_counts, binary_labels, check_order
 from mclp.reading import ReadOptions
@@ -105,7 +105,7 @@ class EncodedModel(ABC):
     def _warn_of_columns(self) -> None:
         """Most real data has a few far values, so those alone stay in the encoder's notes."""
         columns, notes = self.encoder_.columns_, self.encoder_.notes_
-        remarks = [f"In {name!r}, {note}." for name, note in notes.items() if "a code" in note]
+        remarks = [f"In {name!r}, {note}." for name, note in notes.items() if CODE in note]
         if left := [repr(c.name) for c in columns if getattr(c, "reason", "") == IDENTIFIER]:
             remarks.append(f"Left out ({IDENTIFIER}): {', '.join(left)}.")
         if remarks:

@@ -78,7 +78,9 @@ def read_dataset(
 
 
 def _split(table: Table, roles: Roles) -> Dataset:
-    plan = Plan.of(table, roles).completed(lambda function: function(table))
+    plan = Plan.of(table, roles)
+    table = _labelled(table, plan.roles)  # here, so that both passes share its parsed columns
+    plan = plan.completed(lambda function: function(table))
     frame = plan.read(table)
     for name, spelling in plan.schema.items():
         few = spelling.kind == "category" and len(frame[name].cat.categories) <= MAX_TEXTS
@@ -138,7 +140,7 @@ class Plan:
         columns = read(self.schema, table, self.schema)
         columns[roles.target] = read_labels(table, roles.target, self.labels)
         if roles.weight:
-            check_weights(table, columns[roles.weight])
+            check_weight_column(table, columns[roles.weight])
         if roles.group:
             columns.setdefault(roles.group, table.column(roles.group))
         frame = pd.DataFrame(columns, table.cells.index, copy=False)
@@ -157,7 +159,7 @@ class Plan:
         return Dataset(X, y, weight, positive, self.notes, self.counts.total(), share, groups, time)
 
 
-def check_weights(table: Table, weights: pd.Series) -> None:
+def check_weight_column(table: Table, weights: pd.Series) -> None:
     if not (usable := weights >= 0).all():
         refuse(table.column(str(weights.name)), ~usable, "is no weight", "Weights are 0 or more.")
 
@@ -165,14 +167,14 @@ def check_weights(table: Table, weights: pd.Series) -> None:
 def _labelled(table: Table, roles: Roles) -> Table:
     if not roles.drop_unlabelled or (labelled := label_texts(table, roles.target).notna()).all():
         return table
-    return replace(table, cells=table.cells[labelled])
+    return replace(table, cells=table.cells[labelled], unlabelled=int((~labelled).sum()))
 
 
 def _survey(whole: Table, roles: Roles, names: list[str]) -> tuple[Any, ...]:
     table = _labelled(whole, roles)
     read_labels(table, roles.target)  # refuses a missing label or a third class, by its line
     counts = Counter(label_texts(table, roles.target).value_counts(sort=False).to_dict())
-    return counts, len(whole.cells) - len(table.cells), examine(table, names), list(table.notes)
+    return counts, table.unlabelled, examine(table, names), list(table.notes)
 
 
 def _tidied(cells: pd.Series) -> pd.Series:

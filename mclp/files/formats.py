@@ -81,10 +81,14 @@ def from_arrow(table: pa.Table) -> pd.DataFrame:
     return cells
 
 
-def _parquet(content: Any, _: ReadOptions) -> pd.DataFrame:
+def open_parquet(content: Any) -> Any:
     from pyarrow import parquet
 
-    return from_arrow(parquet.ParquetFile(pa.BufferReader(content)).read())
+    return parquet.ParquetFile(pa.BufferReader(content))
+
+
+def _parquet(content: Any, _: ReadOptions) -> pd.DataFrame:
+    return from_arrow(open_parquet(content).read())
 
 
 def _statistical(function: str, **keywords: Any) -> Callable[[Any, ReadOptions], pd.DataFrame]:

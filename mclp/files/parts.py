@@ -7,14 +7,13 @@ import glob
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from mclp.encoding.table import Table
 from mclp.errors import InputError
 from mclp.files.delimited import Layout, Text, count_bytes, find_layout, read_rows
-from mclp.files.formats import from_arrow, from_frame, name_format
+from mclp.files.formats import from_arrow, from_frame, name_format, open_parquet
 from mclp.files.reader import CODECS, is_utf8, opened, read_table
 from mclp.reading import ReadOptions
 
@@ -33,12 +32,13 @@ class Part:
     groups: range | None = None
 
     def read(self) -> Table:
-        if self.layout is None and self.groups is None:
+        if self.layout is not None:
+            with opened(self.path) as content:
+                return read_rows(content, self.layout, self.options)
+        if self.groups is None:
             return read_table(self.path, self.options, allow_empty=True)
         with opened(self.path) as content:
-            if self.groups is None:
-                return read_rows(content, self.layout, self.options)  # type: ignore[arg-type]
-            file = _parquet_file(content)
+            file = open_parquet(content)
             before = sum(file.metadata.row_group(g).num_rows for g in range(self.groups.start))
             cells = from_arrow(file.read_row_groups(self.groups))
             return from_frame(cells, self.options, "Parquet", before)
@@ -80,7 +80,7 @@ def split(path: Path, options: ReadOptions, size: int) -> list[Part]:
         return [whole]
     with opened(path) as content:
         if (name := name_format(content)) == "Parquet":
-            file = _parquet_file(content).metadata
+            file = open_parquet(content).metadata
             groups = range(file.num_row_groups)
             step = max(size * len(groups) // (8 * file.num_rows * file.num_columns + 1), 1)
             return [replace(whole, groups=groups[g : g + step]) for g in groups[::step]] or [whole]
@@ -95,18 +95,11 @@ def _cut(text: Text, layout: Layout, size: int) -> Iterator[Layout]:
     while start < end:
         stop, quotes, lines = start, 0, 0
         for step in (size, *[0] * _LINES_IN_A_CELL):
-            piece = pa.py_buffer(text)[
-                stop : (stop := text.find(b"\n", stop + step, end) + 1 or end)
-            ]
+            line_end = text.find(b"\n", stop + step, end) + 1 or end
+            piece, stop = pa.py_buffer(text)[stop:line_end], line_end
             quotes, lines = quotes + count_bytes(piece, '"'), lines + count_bytes(piece, "\n")
             if quotes % 2 == 0:  # never cut inside a quoted cell
                 break
         notes = layout.notes if stop == end else ()
         yield replace(layout, body=range(start, stop), first_line=line, notes=notes)
         start, line = stop, line + lines
-
-
-def _parquet_file(content: Text) -> Any:
-    from pyarrow import parquet
-
-    return parquet.ParquetFile(pa.BufferReader(content))
