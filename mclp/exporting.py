@@ -57,7 +57,7 @@ def export(
     """
     if is_built := isinstance(formulation, pyo.Block):
         A, path = (None, A) if path is None else (A, path)
-        if A is not None or y is not None or keywords:
+        if A is not None or y is not None or keywords or not fences:
             raise InputError(HAS_ITS_DATA)
     if not isinstance(path, str | PathLike):
         raise InputError("Call export(formulation, X, y, path), or export(model, path).")

@@ -86,6 +86,7 @@ def compare(
     if settings["constraints"]:
         listed = ", ".join(map(str, settings["constraints"]))
         remarks.append(f"Side constraints, which the regressions cannot take: {listed}.")
+    save_report(result, report, data.path, remarks)
     if as_json:
         classes: dict[str, Any] = {"positive": result.positive}
         if ordered:
@@ -95,7 +96,6 @@ def compare(
         print_json(classes | {"baseline": baseline, "table": table, "runs": result.runs})
     else:
         show_comparison(result)
-    save_report(result, report, data.path, remarks)
 
 
 def show_comparison(result: Any) -> None:

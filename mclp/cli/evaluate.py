@@ -84,8 +84,9 @@ def evaluate(
         note(remark)
     if order.labels:
         graded = evaluate_grades(table, target, score, order.labels, weight)
+        save_report(graded, report, path)
         show_evaluations(graded, as_json)
-        return save_report(graded, report, path)
+        return
     y, scores, common = read_scores(table, target, score, positive, weight)
     results = {}
     for name, found in scores.items():
@@ -102,6 +103,7 @@ def evaluate(
     if weight:
         remarks.append(f"A row counts as {weight!r} rows, in totals, intervals and tests alike.")
 
+    save_report(results, report, path, remarks)
     if as_json:
         described = {name: _describe(results[name], scores[name].sign) for name in scores}
         others = {scores[name].name: described[name] | {"delong": tests[name]} for name in tests}
@@ -113,7 +115,6 @@ def evaluate(
             print_table(summaries.threshold_table(result), f"Thresholds of {name!r}")
             print_table(summaries.decile_table(result), f"Deciles of {name!r}")
         say("\n".join([summaries.evaluation_verdict(results[first]), *remarks]))
-    return save_report(results, report, path, remarks)
 
 
 def _describe(result: "Evaluation", sign: int) -> dict[str, Any]:

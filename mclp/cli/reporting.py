@@ -19,6 +19,7 @@ Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Fixes the random sp
 
 
 def save_report(result: Any, report: Path | None, data: Path, remarks: Sequence[str] = ()) -> None:
+    """Call it before printing: a reader such as ``head`` may close the pipe and end the command."""
     if report is not None:
         from mclp.reports.report import write_report
 

@@ -55,6 +55,7 @@ def study(
         scheduler=scheduler,
         **solver.keywords(),
     )
+    save_report(result, report, data.path, dataset.notes)
     if as_json:
         names = ("positive", "minority", "modern", "splits", "table", "claims", "runs")
         print_json({name: getattr(result, name) for name in names})
@@ -63,4 +64,3 @@ def study(
         for title, table in summaries.study_tables(result).items():
             print_table(table, title)
         say("\n".join([*summaries.study_notes(result), summaries.study_verdict(result)]))
-    save_report(result, report, data.path, dataset.notes)

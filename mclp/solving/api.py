@@ -66,7 +66,7 @@ def solve(
     with threads.claimed():
         if isinstance(model := formulation, pyo.Block):
             data = A, y, positive, order, sample_weight, features, table, constraints or None
-            if any(given is not None for given in data):
+            if adjacent or any(given is not None for given in data):
                 raise InputError(HAS_ITS_DATA)
             solution = Engine(Built.of(model).problem, (), backend, method).solve_built(model)
             load(model, solution)
