@@ -73,12 +73,12 @@ def fit(
         model.fit(dataset.X, dataset.y, dataset.weight, *groups)
     if output is not None:
         save_model(model, output, target=dataset.y.name)
+    save_report(model, scorecard.report, data.path)
     result = _describe(model, dataset) | {"output": output}
     if as_json:
         print_json(result)
     else:
         _show(result, model)
-    save_report(model, scorecard.report, data.path)
 
 
 def _read_while_importing(data: DataOptions, order: Many) -> "Dataset":
@@ -157,6 +157,8 @@ def _show(result: dict[str, Any], model: Any) -> None:
     bound = "" if result["lower_bound"] is None else f", bound {result['lower_bound']:.8g}"
     objective = "unknown" if result["objective"] is None else f"{result['objective']:.8g}"
     proof = " It is not proved optimal." * (result["status"] == "time_limit")
+    if "choice_proved" in result:
+        proof = f" The choice of columns is {'' if result['choice_proved'] else 'not '}proved best."
     say(f"Status {result['status']}: objective {objective}{bound}.{proof}\n")
     if "points" in result:
         show_scorecard(model)

@@ -142,11 +142,15 @@ def describe_fit(model: Any) -> dict[str, Any]:
     solution = model.solution_
     formulation = model.formulation_ if hasattr(model, "card_") else model._formulation()
     tables = ("tuning", "calibration", "importance") if hasattr(model, "card_") else ()
+    from mclp_formulations import MaxFeatures  # only a model that was just fitted needs Pyomo
+
+    chose = any(isinstance(rule, MaxFeatures) for rule in model.constraints)
     return {
         "formulation": repr(formulation),
         "constraints": [_name(rule) for rule in model.constraints],
         "solver": solution.solver,
         "status": str(solution.status),
+        **({"choice_proved": solution.status == "optimal"} if chose else {}),
         "objective": solution.objective,
         "lower_bound": solution.lower_bound,
         "shadow_prices": solution.shadow_prices,

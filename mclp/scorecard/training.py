@@ -20,7 +20,6 @@ from mclp.scorecard.ramps import Floats, by_column
 from mclp.scorecard.terms import Terms
 from mclp.scorecard.tuning import CURVES, Choice, Tuner
 from mclp.scorecard.writing import Writer, importance
-from mclp.solving.clock import Clock
 from mclp.solving.data.problem import Problem
 from mclp.solving.engine import Engine
 from mclp.solving.solution import Solution
@@ -29,12 +28,14 @@ from mclp.solving.timed_backend import TimedBackend
 from mclp_formulations import Data, GroupGap, MaxFeatures, Monotone, SideConstraint
 from mclp_formulations.features import Feature
 from mclp_formulations.knowledge import NOT_ON_CURVES, Knowledge
+from mclp_solvers import Status
 
 _SUMMARY_ROWS = 20_000
 # Terms that are filled less than this, as those of many categories are, solve faster when sparse.
 _SPARSE = 0.05
 # A segment that moves the score by less than this over one spread is the solver's rounding error.
 _NEGLIGIBLE = 1e-6
+_UNPROVED = "The best choice of columns within the time limit."
 
 
 class Trained(NamedTuple):
@@ -68,14 +69,17 @@ class Trainer:
         scaled = not all(isinstance(rule, Monotone | MaxFeatures) for rule in self.constraints)
         with threads.claimed():
             sample, summary, shapes = self.backend.clock.within_limit(self._plain_terms)
+            search = None
             if any(isinstance(rule, MaxFeatures) for rule in self.constraints):
-                kept = self._settle_columns(shapes["curves"])
+                kept, search = self._settle_columns(shapes["curves"])
                 freedom = replace(freedom, free=freedom.free & kept)
             ramps = factors(summary, self.features, freedom) if freedom.most_pairs else []
             tuner = Tuner(self.A, sample, shapes, self._engine, self.backend.clock)
             choice = tuner.tune(Dictionary(freedom, ramps), scaled)
             engine = self._engine(self._columns, self, choice.terms, self.method)
             solution = _uncollapsed(engine.solve(choice.formulation))
+        if search and search.status is Status.TIME_LIMIT and solution.status is Status.OPTIMAL:
+            solution = replace(solution, status=search.status, message=_UNPROVED, lower_bound=None)
         card = self._card(choice, engine, solution, scale)
         some = sample.thinned(_SUMMARY_ROWS)
         return Trained(card, choice, solution, importance(card, self.A[some.index], some.weight))
@@ -101,11 +105,18 @@ class Trainer:
         problem = Problem(Z, rows.is_positive, True, rows.weight, terms.features, table)
         return Engine(problem, self.constraints, self.backend, method)
 
-    def _settle_columns(self, terms: Terms) -> list[bool]:
-        """Search for the best few columns once, so that tuning solves no mixed-integer model."""
+    def _settle_columns(self, terms: Terms) -> tuple[list[bool], Solution]:
+        """Search for the best few columns once, so that tuning solves no mixed-integer model.
+
+        The search has half of the time, and tuning has no less than the other half.
+        """
+        clock, half = self.backend.clock, None
+        if clock.limit is not None:
+            clock.restart(half := clock.limit / 2)
         engine = self._engine(self._columns, self, terms, self.method)
-        limit = self.backend.clock.limit
-        coef = _coefficients(engine, _uncollapsed(engine.solve(CURVES[1])))
+        search = _uncollapsed(engine.solve(CURVES[1]))
+        clock.restart(half and half + max(clock.remaining, 0))
+        coef = _coefficients(engine, search)
         kept = {feature.column for feature, x in zip(terms.features, coef, strict=True) if x}
 
         def max_features(model: Any, data: Data) -> Iterator[Any]:
@@ -113,8 +124,7 @@ class Trainer:
 
         others = [rule for rule in self.constraints if not isinstance(rule, MaxFeatures)]
         self.constraints = [*others, max_features]
-        self.backend = TimedBackend(self.backend.solver, self.backend.options, Clock(limit))
-        return [feature.column in kept for feature in self.features]
+        return [feature.column in kept for feature in self.features], search
 
     def _card(self, choice: Choice, engine: Engine, solution: Solution, scale: Scale) -> Card:
         calibration, means = choice.calibration, engine.problem.moments.mean

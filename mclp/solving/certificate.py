@@ -58,6 +58,16 @@ class CoreOptimum:
     reduced_costs: Vector | None = None
     hinge_duals: HingeDuals | None = None
 
+    @property
+    def least(self) -> float:
+        """What no plane can beat: proved, or else on the backend's word."""
+        return self.objective if self.bound is None else self.bound
+
+
+def to_beat(best: CoreOptimum | None) -> float:
+    """The objective below which a search has found a better plane."""
+    return np.inf if best is None else best.objective - TOLERANCE * abs(best.objective)
+
 
 def certified(core: Core, optimum: CoreOptimum, excess: Vector, active_weight: float) -> bool:
     """Whether the overlap that merging hid, by subtotal, is too small to matter.

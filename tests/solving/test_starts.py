@@ -11,6 +11,7 @@ from scipy.optimize import linprog
 
 import mclp
 from mclp.solving.engine import Engine
+from mclp.solving.search.choices import ChoiceSearch
 
 A, y = mclp.datasets.make_synthetic_credit(300, 5, positive_share=0.3, seed=6)
 SIGN = 1 - 2 * y
@@ -92,14 +93,16 @@ def test_a_late_plane_keeps_to_the_side_constraints(late, formulation, method):
     assert mclp.evaluate(y, -A @ found.coef).auc > 0.6
 
 
-def test_a_start_serves_a_model_with_no_single_rows(late):
+def test_a_start_serves_a_model_with_no_single_rows(late, monkeypatch):
     start = np.array([0.01, 0, 0, 0, 0]), 0.5
 
     def begin(model, data):
         mclp.start_from(model, start)
 
     sides = {"constraints": [mclp.MaxFeatures(2), begin]}
-    assert late(mclp.WeightedM2(), **sides).coef == pytest.approx(start[0])
+    with monkeypatch.context() as patch:  # which would improve on the start
+        patch.setattr(ChoiceSearch, "_try_greedy", lambda search: True)
+        assert late(mclp.WeightedM2(), **sides).coef == pytest.approx(start[0])
     plain = mclp.solve(mclp.WeightedM2(), A, y, constraints=[mclp.MaxFeatures(2)])
     assert mclp.solve(mclp.WeightedM2(), A, y, **sides).objective == pytest.approx(plain.objective)
 

@@ -63,6 +63,33 @@ class Core:
     def changed(self, **parts: Any) -> "Core":
         return replace(self, program=replace(self.program, **parts))
 
+    def part(self, rows: Index, columns: Index) -> "Core":
+        """These rows and columns of the program, for the fast method to solve.
+
+        Of the names, it keeps those by which columns are priced.
+        """
+        lp, subtotals = self.program, self.subtotals
+        program = LinearProgram(
+            lp.cost[columns],
+            lp.matrix[:, columns][rows],
+            lp.row_lower[rows],
+            lp.row_upper[rows],
+            lp.lower[columns],
+            lp.upper[columns],
+            lp.integer[columns],
+            lp.offset,
+            None if lp.hessian is None else lp.hessian[:, columns][columns],
+        )
+        chosen, units = columns[columns < self.layout.features], subtotals.units
+        layout, few = (replace(old, features=len(chosen)) for old in (self.layout, units.layout))
+        units = replace(units, layout=few, centre=units.centre[chosen], scale=units.scale[chosen])
+        tied_at = None if subtotals.tied_at is None else subtotals.tied_at[columns[: layout.size]]
+        subtotals = replace(subtotals, units=units, tied_at=tied_at)
+        names = self.names.part(rows, columns, chosen)
+        return replace(
+            self, program=program, layout=layout, subtotals=subtotals, shared=subtotals, names=names
+        )
+
     def row_name(self, row: int) -> str:
         sides = [name for name, rows in self.side_rows.items() if row in rows]
         return sides[0] if sides else self.names.of_row(row)

@@ -12,6 +12,7 @@ from mclp_formulations.data import Vector
 from mclp_formulations.model import Model
 
 NO_ROW = -1
+SIZE_ROWS = "coef_parts"  # they tie each coefficient to the two parts of its size
 
 
 class Component(NamedTuple):
@@ -69,6 +70,14 @@ class Names:
             np.array(samples, dtype=int),
             np.array([part.places for part in parts if part], dtype=int),
         )
+
+    def part(self, rows: Index, columns: Index, chosen: Index) -> "Names":
+        """Where the size of each ``chosen`` coefficient stands among some rows and columns."""
+        if not (len(self.size_parts) and SIZE_ROWS in self.rows):
+            return Names({}, {}, {}, self.samples, self.size_parts[:0])
+        own = rows.searchsorted(np.take(self.rows[SIZE_ROWS].places, chosen))
+        parts = columns.searchsorted(self.size_parts[:, chosen])
+        return Names({}, {}, {SIZE_ROWS: Component(own.tolist(), None)}, self.samples, parts)
 
     def of_row(self, row: int) -> str:
         return next(name for name, found in self.rows.items() if row in found.places)

@@ -152,6 +152,14 @@ class Iterate:
         core = self.x, self.y, self.barrier * v, z.copy(), self.barrier
         return Point(*core, self.mu, self.infeasibility, self.hinges.subtotals, self.least_barrier)
 
+    def feasible_slacks(self) -> Vector:
+        """``s`` and ``u`` after a step that only removes the infeasibility.
+
+        A bound from those is as tight as one from the iterate three steps later.
+        """
+        _, _, change = Newton(self).direction(self.pairs[0])
+        return np.maximum(self.pairs[1] + change[1], 0)[: self.v.start].reshape(2, -1)
+
     def step(self, manner: Manner, least_mu: float) -> Newton:
         """One step, which may be longer than the nearest bound allows.
 

@@ -54,9 +54,12 @@ class Narrowing:
         self.state.by_hinge[..., places] = old.by_hinge[..., staying]
         self._kept = kept
 
-    def overlapping(self) -> Vector:
-        """Each hinge's dual, from 0 if it is clear to 1 if it overlaps."""
+    def overlapping(self, slacks: Vector | None = None) -> Vector:
+        """Each hinge's dual, from 0 if it is clear to 1 if it overlaps.
+
+        ``slacks`` may stand in for the iterate's own ``s`` and ``u``.
+        """
         share = (self._side + 1) / 2
-        s, u = self.state.by_hinge[1, :, : len(self._kept)]
+        s, u = (self.state.by_hinge[1] if slacks is None else slacks)[:, : len(self._kept)]
         share[self._kept] = u / (s + u)
         return share

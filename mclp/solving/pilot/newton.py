@@ -112,6 +112,11 @@ class Newton:
         target[at.alpha] = primal[at.alpha] + step - self.ratio[at.alpha] * self.s_error
         return target
 
+    def inverse_hessian(self) -> Vector:
+        """That of the barrier, in the plane."""
+        size = len(self.at.t)
+        return dgetrs(*self.factors, np.eye(len(self.factors[1]), size))[0][:size]
+
     def random_moves(self, count: int) -> Vector:
         """Steps of the plane whose covariance is the inverse of the barrier's Hessian.
 

@@ -17,10 +17,10 @@ from mclp_formulations.data import Vector
 # Bold steps pass the few hinges that cut the predictor short, so they can always aim low. A pilot
 # that has not converged after them goes on with textbook ones, which are slower and surer. A warm
 # start must first regain the central path.
-_BOLD, _CAREFUL = Manner(10, 0.25), Manner(3, 0.25)
+BOLD, _CAREFUL = Manner(10, 0.25), Manner(3, 0.25)
 _TEXTBOOK, _RETURNING = Manner(1, 1), Manner(10, 1)
-_COLD_STEPS = (_BOLD,) * 30 + (_CAREFUL,) * 20 + (_TEXTBOOK,) * 30
-_WARM_STEPS = (_RETURNING,) * 3 + (_BOLD,) + (_CAREFUL,) * 16
+_COLD_STEPS = (BOLD,) * 30 + (_CAREFUL,) * 20 + (_TEXTBOOK,) * 30
+_WARM_STEPS = (_RETURNING,) * 3 + (BOLD,) + (_CAREFUL,) * 16
 _PATIENCE = 40  # steps in which mu has not halved, as on an unbounded relaxation
 _DIVERGED = 1e9  # in solver units, where everything starts at about 1
 _OUTRUN = -100  # a subtotal so far below zero is on its way to minus infinity

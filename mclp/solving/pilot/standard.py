@@ -1,6 +1,6 @@
 """The core LP in the form that the interior-point pilot works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,20 @@ class StandardForm:
     @property
     def shape(self) -> tuple[int, ...]:
         return len(self.hard), len(self.cost_x), len(self.rhs), len(self.cost_v)
+
+    def over(self, on: Mask) -> "StandardForm":
+        """With only these entries of the plane, and the others at zero."""
+        kept = np.delete(np.arange(len(self.cost_x)), np.flatnonzero(~on))
+        fewer = len(self.cost_x) - len(kept)
+        return replace(
+            self,
+            C_joint=self.C_joint[:, kept],
+            C_single=self.C_single[:, on],
+            cost_x=self.cost_x[kept],
+            H=None if self.H is None else self.H[np.ix_(kept, kept)],
+            subtotal=slice(self.subtotal.start - fewer, self.subtotal.stop - fewer),
+            x_columns=self.x_columns[kept],
+        )
 
     def core_point(self, x: Vector, v: Vector) -> Vector:
         point = np.empty(len(self.x_columns) + len(self.v_columns))

@@ -14,10 +14,10 @@ from mclp.solving.arrays import Index, Mask
 from mclp.solving.certificate import CoreOptimum
 from mclp.solving.core.block_hinges import BlockHinges
 from mclp.solving.core.compiled import Core
+from mclp.solving.core.names import SIZE_ROWS
 from mclp.solving.core.subtotals import Subtotals
 from mclp.solving.data.blocks import Block, Source
 from mclp_formulations.data import Vector
-from mclp_solvers import LinearProgram
 
 _MANY_COLUMNS = 600  # with fewer, one solve over them all is quicker
 _NAMED = 0.1  # a row that holds less than this share of the coefficients singles them out
@@ -48,7 +48,7 @@ class Columns:
     def __init__(self, core: Core, source: Source) -> None:
         self.core, self.source, lp = core, source, core.program
         count, self.parts = core.layout.features, core.names.size_parts
-        self.rows = np.array(core.names.rows["coef_parts"].places)
+        self.rows = np.array(core.names.rows[SIZE_ROWS].places)
         trio = np.vstack([np.arange(count), self.parts])
         self.entries = np.array([lp.matrix[self.rows, columns] for columns in trio])
 
@@ -61,26 +61,7 @@ class Columns:
 
     def over(self, chosen: Index) -> tuple[Core, Source]:
         """The core and the rows with these columns alone."""
-        core, lp, (rows, columns) = self.core, self.core.program, self._kept(chosen)
-        program = LinearProgram(
-            lp.cost[columns],
-            lp.matrix[:, columns][rows],
-            lp.row_lower[rows],
-            lp.row_upper[rows],
-            lp.lower[columns],
-            lp.upper[columns],
-            lp.integer[columns],
-            lp.offset,
-            None if lp.hessian is None else lp.hessian[:, columns][columns],
-        )
-        layout, subtotals = replace(core.layout, features=len(chosen)), core.subtotals
-        units = subtotals.units
-        few = replace(units.layout, features=len(chosen))
-        units = replace(units, layout=few, centre=units.centre[chosen], scale=units.scale[chosen])
-        tied_at = None if subtotals.tied_at is None else subtotals.tied_at[columns[: layout.size]]
-        subtotals = replace(subtotals, units=units, tied_at=tied_at)
-        parts = {"program": program, "layout": layout, "subtotals": subtotals, "shared": subtotals}
-        return replace(core, **parts), self.source.with_columns(chosen)  # type: ignore[arg-type]
+        return self.core.part(*self._kept(chosen)), self.source.with_columns(chosen)
 
     def price(self, chosen: Index, found: CoreOptimum) -> Priced:
         """One pass over the rows."""

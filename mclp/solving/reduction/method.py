@@ -82,7 +82,7 @@ class FastMethod:
 
     def rough(self, core: Core) -> CoreOptimum | None:
         """The pilot's point and duals over all the hinges, if it gives them cheaply."""
-        if self._is_large(core) or not pilot_pays(hinges := self._all_hinges(core.subtotals)):
+        if self._is_large(core) or not pilot_pays(hinges := self.all_hinges(core.subtotals)):
             return None
         # At this tolerance, a start from another penalty's path takes longer than a cold one.
         estimate = Pilot(self.clock).run(form := standard_form(core), hinges, _ROUGH_GAP)
@@ -122,7 +122,7 @@ class FastMethod:
         with self.clock.phase("certify"):
             return measure(self.source, core, t)
 
-    def _all_hinges(self, subtotals: Subtotals) -> Hinges:
+    def all_hinges(self, subtotals: Subtotals) -> Hinges:
         if (key := subtotals.key) not in self._hinges:
             if self.source.columns > MAX_COLUMNS:  # too wide for the pilot, so the backend sees all
                 check_full(self.source.rows, self.source.A.size)
@@ -164,7 +164,7 @@ class FastMethod:
         try:
             if self._is_large(core):
                 return self._solve_condensed(core, cleared)
-            working_set = self._working_set(core, self._all_hinges(core.subtotals))
+            working_set = self._working_set(core, self.all_hinges(core.subtotals))
             return working_set.solve(self._pilot, cleared), None
         except Doubted as doubted:
             doubt = doubted.doubt

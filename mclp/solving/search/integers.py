@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mclp.solving.arrays import Mask
-from mclp.solving.certificate import TOLERANCE, CoreOptimum, optimum_of
+from mclp.solving.certificate import TOLERANCE, CoreOptimum, optimum_of, to_beat
 from mclp.solving.clock import Stopped
 from mclp.solving.core.compiled import Core
 from mclp.solving.reduction.method import FastMethod
+from mclp.solving.search.choices import ChoiceSearch
 from mclp.solving.search.grace import GRACE_SECONDS, grace
+from mclp.solving.search.switches import Switches
 from mclp_formulations.data import Vector
 from mclp_solvers import LinearProgram, Result, Status
 from mclp_solvers.check import Checker
@@ -26,36 +28,37 @@ class _Node(NamedTuple):
 
     @property
     def least(self) -> float:
-        return -np.inf if self.parent is None else _least(self.parent)
-
-
-def _least(optimum: CoreOptimum) -> float:
-    """What nothing below a node can beat: proved, or else on the backend's word."""
-    return optimum.objective if optimum.bound is None else optimum.bound
+        return -np.inf if self.parent is None else self.parent.least
 
 
 def branch_and_bound(
     core: Core, fast: FastMethod, first: Result | None = None, first_only: bool = False
 ) -> tuple[CoreOptimum, Status]:
-    """Depth first, rounding up the most needed integer first, so good planes come early.
-
-    The time limit waits for one plane: the ``first`` point, or as a rule the rounded root.
-    """
-    integer, continuous = core.program.integer, np.zeros_like(core.program.integer)
+    """The best plane, which is no worse than the ``first`` point."""
     best: CoreOptimum | None = None
     if first is not None:
         best = optimum_of(core, core.program, first, fast.backend.tolerance)
-        best = replace(best, bound=best.objective)  # it is exact for its own plane
-    stack = [_Node(core.program.lower, core.program.upper, None)]
+        best = replace(best, bound=best.objective, duals=None)  # it is exact for its own plane
+    if switches := Switches.of(core):
+        return ChoiceSearch(switches, fast, best).run(first_only)
+    return _over_relaxations(core, fast, best, first_only)
 
-    def may_improve(bound: float) -> bool:
-        return best is None or bound < best.objective - TOLERANCE * abs(best.objective)
+
+def _over_relaxations(
+    core: Core, fast: FastMethod, best: CoreOptimum | None, first_only: bool
+) -> tuple[CoreOptimum, Status]:
+    """Depth first, rounding up the most needed integer first, so good planes come early.
+
+    The time limit waits for one plane: as a rule the rounded root.
+    """
+    integer, continuous = core.program.integer, np.zeros_like(core.program.integer)
+    stack = [_Node(core.program.lower, core.program.upper, None)]
 
     while stack:
         if first_only and best is not None:
             return replace(best, bound=None, duals=None), Status.TIME_LIMIT
         node = stack.pop()
-        if not may_improve(node.least):
+        if node.least >= to_beat(best):
             continue
         relaxed = core.changed(lower=node.lower, upper=node.upper, integer=continuous)
         try:
@@ -69,7 +72,7 @@ def branch_and_bound(
             bound = min(waiting.least for waiting in [*stack, node])
             proved = best.bound is not None and np.isfinite(bound)
             return replace(best, bound=bound if proved else None, duals=None), Status.TIME_LIMIT
-        if not may_improve(_least(found)):
+        if found.least >= to_beat(best):
             continue
         x = _lowered(relaxed.program, found.x, integer)
         fraction = integer * np.abs(x - x.round())
