@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-engines lint
 
 demo: .venv/demo.done
 	$(BIN)/mclp demo
 
 test: .venv/dev.done
 	$(BIN)/pytest -q -n auto
+
+# Needs Java, and a PostgreSQL server's programs: on the PATH, or where Debian puts them.
+test-engines: .venv/dev.done
+	$(BIN)/pip install -q -e ".[engines]"
+	$(BIN)/pytest -q -m engines
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

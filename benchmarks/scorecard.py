@@ -40,6 +40,7 @@ def predictions(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> dict[str,
     unweighted = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     found = {
         "scorecard": card.predict_proba(test),
+        "bins": mclp.ScorecardClassifier(shape="bins").fit(X, y).predict_proba(test),
         "logistic": mclp.BalancedLogistic().fit(A, y).predict_proba(B),
         "logistic on curves": on_curves.predict_proba(curves.expand(B)),
         "unweighted logistic": unweighted.fit(A, y).predict_proba(B),
@@ -73,6 +74,9 @@ def accuracy(options: Any) -> Iterator[tuple[str, bool]]:
     lead = auc.rsub(auc.scorecard, axis=0)
     for rival, least in [("logistic", 0.015), ("optbinning", 0.02)]:
         yield f"Mean AUC less {rival}'s: {lead[rival].mean():+.4f}", lead[rival].mean() >= least
+    yield f"Mean AUC less that of bins: {lead.bins.mean():+.4f}", lead.bins.mean() <= 0.005
+    ahead = (auc.bins - auc.optbinning).mean()
+    yield f"Mean AUC of bins less optbinning's: {ahead:+.4f}", ahead >= 0.015
     worst = lead.logistic.min()
     yield f"Worst against logistic: {worst:+.4f}, on {lead.logistic.idxmin()}", worst >= -0.01
     excess = brier.scorecard - brier["unweighted logistic"]

@@ -17,12 +17,15 @@ from .conformance.backend import check_backend as check_backend
 from .conformance.formulation import check_formulation as check_formulation
 from .deploy.model_file import load_model as load_model
 from .deploy.model_file import save_model as save_model
+from .deploy.pmml import to_pmml as to_pmml
+from .deploy.sql import to_sql as to_sql
 from .errors import CollapsedError as CollapsedError
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import MCLPError as MCLPError
 from .errors import SolveError as SolveError
 from .estimators.linear import MCLPClassifier as MCLPClassifier
+from .estimators.one_row import Decision as Decision
 from .estimators.ordinal import OrdinalClassifier as OrdinalClassifier
 from .evaluation import Evaluation as Evaluation
 from .evaluation import OrdinalEvaluation as OrdinalEvaluation
@@ -48,6 +51,7 @@ from .formulations import Knowledge as Knowledge
 from .formulations import MaxFeatures as MaxFeatures
 from .formulations import MinErrors as MinErrors
 from .formulations import Monotone as Monotone
+from .formulations import Ordered as Ordered
 from .formulations import RampLoss as RampLoss
 from .formulations import Total as Total
 from .formulations import WeightedM2 as WeightedM2
@@ -59,6 +63,9 @@ from .formulations import penalty as penalty
 from .formulations import start_from as start_from
 from .formulations import total as total
 from .reading import ReadOptions as ReadOptions
+from .reports.card_plots import plot_pair as plot_pair
+from .reports.card_plots import plot_points as plot_points
+from .reports.cutoff import plot_cutoffs as plot_cutoffs
 from .reports.frontier import plot_boundary as plot_boundary
 from .reports.frontier import plot_frontier as plot_frontier
 from .reports.plots import plot_confusion as plot_confusion
@@ -68,8 +75,6 @@ from .reports.plots import plot_lorenz as plot_lorenz
 from .reports.plots import plot_roc as plot_roc
 from .reports.plots import plot_scores as plot_scores
 from .reports.report import write_report as write_report
-from .reports.scorecard import plot_pair as plot_pair
-from .reports.scorecard import plot_points as plot_points
 from .reports.study_plots import plot_accuracies as plot_accuracies
 from .reports.study_plots import plot_auc as plot_auc
 from .reports.study_plots import plot_class_scores as plot_class_scores
@@ -84,3 +89,6 @@ from .studies.path import Path as Path
 from .studies.path import path as path
 from .studies.zhu import Study as Study
 from .studies.zhu import study as study
+from .validation.api import Validation as Validation
+from .validation.api import validate as validate
+from .validation.screening import screen as screen

@@ -4,6 +4,7 @@ from .constraints import CoefBounds as CoefBounds
 from .constraints import GroupGap as GroupGap
 from .constraints import MaxFeatures as MaxFeatures
 from .constraints import Monotone as Monotone
+from .constraints import Ordered as Ordered
 from .data import Data as Data
 from .knowledge import Knowledge as Knowledge
 from .models.additive import AdditiveM2 as AdditiveM2

@@ -3,8 +3,9 @@
 Each is a function of the model and the data that yields inequalities, as a user's own may be.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, ClassVar, Literal
 
@@ -14,6 +15,7 @@ from pyomo.common.modeling import unique_component_name
 from mclp.errors import InputError
 from mclp_formulations.base import require_number
 from mclp_formulations.data import Data
+from mclp_formulations.features import suggest
 from mclp_formulations.terms import dot, leave_out
 
 
@@ -32,6 +34,33 @@ class Monotone:
         # The Bad class lies to the left, so a negative coefficient raises the risk.
         for j in _ordered_features(self.column, data):
             yield model.coef[j] <= 0 if self.risk == "rises" else model.coef[j] >= 0
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """Risk never falls from one of a column's ``levels`` to the next."""
+
+    column: str | int
+    levels: Sequence[Any]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.levels, str) or len(self.levels) < 2:
+            raise InputError(f"Ordered needs a list of two levels or more, not {self.levels!r}.")
+        object.__setattr__(self, "levels", tuple(self.levels))
+
+    def __call__(self, model: pyo.ConcreteModel, data: Data) -> Iterator[Any]:
+        own = data.indices(self.column)
+        category = data.features[own[0]].encoding
+        if not hasattr(category, "levels"):
+            raise InputError(f"Ordered needs categories, unlike {self.column!r}. Use Monotone.")
+        places = [category.position(str(level)) for level in self.levels]
+        if -1 in places:
+            level = self.levels[places.index(-1)]
+            raise InputError(
+                f"{self.column!r} has no level {level!r}. {suggest(level, category.known)}"
+            )
+        coef = [*(model.coef[j] for j in own[: len(category.levels)]), 0]  # the base has none
+        yield from (coef[a] >= coef[b] for a, b in pairwise(places) if a != b)
 
 
 @dataclass(frozen=True)

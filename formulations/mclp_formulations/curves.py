@@ -19,8 +19,9 @@ def trends_and_bends(model: pyo.ConcreteModel, data: Data) -> tuple[list[Any], l
     trends, bends = [], []
     for curve in _curves(data):
         slope = [model.coef[j] for j in curve]
+        priors = [data.features[j].prior for j in curve]
         trend_weights, bend_spreads = _geometry(curve, data)
-        trends.append(dot(trend_weights, slope))
+        trends.append(dot(trend_weights, slope) - float(trend_weights @ priors))
         bends += [size * (slope[k + 1] - slope[k]) for k, size in enumerate(bend_spreads)]
     return trends, bends
 

@@ -14,7 +14,8 @@ class Feature(NamedTuple):
     the user's table. A ``number`` rises with the column; the other kinds are 0/1 indicators, of a
     level, a gap or one special value of a number. A segment of a curve has a ``width``.
     ``encoding`` is the encoder's fitted column, which turns a value into all its features. A
-    term that was picked from many has a ``chance``: the spread by which it is priced.
+    term that was picked from many has a ``chance``: the spread by which it is priced. One
+    that follows an earlier fit has a ``prior``: the coefficient at which it pays no penalty.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Feature(NamedTuple):
     position: int | None = None
     encoding: Any = None
     chance: float = 0.0
+    prior: float = 0.0
 
 
 def indices_by_column(features: Iterable[Feature]) -> dict[str, list[int]]:

@@ -18,8 +18,12 @@ from mclp.errors import DataWarning, MCLPError
 
 # Each command's name, and where its function is under mclp.cli.
 COMMANDS: dict[str, str] = {
+    "screen": "screen:screen",
     "fit": "fit:fit",
     "predict": "predict:predict",
+    "cutoff": "cutoff:cutoff",
+    "deploy": "deploy:deploy",
+    "validate": "validate:validate",
     "evaluate": "evaluate:evaluate",
     "compare": "compare:compare",
     "study": "study:study",

@@ -16,6 +16,7 @@ from mclp.cli.options import (
 )
 from mclp.cli.ordinal import Order
 from mclp.cli.reporting import Jobs, Report, Seed, save_report
+from mclp.cli.scorecard import Spec
 from mclp.cli.terminal import print_json, print_table, say, with_flags
 from mclp.errors import SolveError
 from mclp.files.atomic import check_output
@@ -33,6 +34,7 @@ def compare(
     solver: SolverOptions,
     constraints: ConstraintOptions,
     order: Order,
+    file: Spec,
     model: Annotated[Many, typer.Option("--model", "-m", metavar="NAME", help=_MODEL_HELP)] = None,
     baseline: Annotated[
         str, typer.Option(metavar="NAME", help="The model that the others are tested against.")
@@ -57,12 +59,16 @@ def compare(
     from mclp.reports import summaries
     from mclp.studies import comparison
 
-    check_output(report, data.path)
+    check_output(report, data.path, file.spec)
     ordered = bool(order.labels)
     names = model or (["ordinal"] if ordered else ["weighted-m2", "scorecard"])
     models = {name: _load(name, ordered) for name in [*names, baseline]}
     settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
-    dataset = data.read(order.labels)
+    if file.spec is not None:
+        from mclp.scorecard.estimator import ScorecardClassifier
+
+        models["scorecard"] = ScorecardClassifier.from_spec(file.spec)
+    dataset = file.applied(data).read(order.labels)
     repeated = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
     result = comparison.compare(
         models,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -29,7 +30,7 @@ from mclp.cli.terminal import MOST_SHOWN, note, print_json, print_table, say
 from mclp.cluster import connect
 from mclp.cluster.connection import require_dask
 from mclp.errors import InputError
-from mclp.files.atomic import check_output
+from mclp.files.atomic import check_outputs
 from mclp.progress import progress
 
 if TYPE_CHECKING:
@@ -52,12 +53,11 @@ def fit(
 ) -> None:
     """Fit a model to a file, or to a folder or pattern of files larger than memory."""
     from mclp.deploy.model_file import save_model
+    from mclp.estimators.leaks import leak_remark
     from mclp.files.parts import find_files, is_many
 
-    check_output(output, *find_files(data.path))
-    check_output(scorecard.report, *find_files(data.path))
-    if output and scorecard.report and output.resolve() == scorecard.report.resolve():
-        raise InputError("The model and the report need different files.")
+    check_outputs([output, scorecard.report], scorecard.file.spec, *find_files(data.path))
+    data = scorecard.file.applied(data)
     order = ordinal.order.labels
     asked = (ordinal, order), (kernel, kernel.kernel), (scorecard, scorecard != ScorecardOptions())
     kinds: list[Any] = [kind for kind, given in asked if given]
@@ -71,6 +71,12 @@ def fit(
         groups = [dataset.groups] * scorecard.wanted
         model.positive, model.order = dataset.positive, dataset.order
         model.fit(dataset.X, dataset.y, dataset.weight, *groups)
+    if development := getattr(model, "development_", None):
+        model.development_ = replace(
+            development, left_out={**dataset.left_out, **scorecard.file.left_out}
+        )
+        if development.leaks:
+            note(f"Warning: {leak_remark(development.leaks)}")
     if output is not None:
         save_model(model, output, target=dataset.y.name)
     save_report(model, scorecard.report, data.path)
@@ -135,6 +141,7 @@ def _describe(model: Any, dataset: "Dataset") -> dict[str, Any]:
         classes = describe_classes(model, dataset)
     else:
         classes = {"positive": model.positive_, "positive_share": dataset.positive_share}
+        classes["leaks"] = model.development_ and model.development_.leaks
     return {
         "rows": dataset.rows,
         **classes,

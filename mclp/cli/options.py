@@ -33,6 +33,11 @@ DataPath = Annotated[
         help="A text, Excel, Parquet, SAS, SPSS, Stata, ARFF or LIBSVM file; - is standard input.",
     ),
 ]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from 'mclp fit'.")]
+ModelTarget = Annotated[
+    str | None,
+    option(_DATA, "--target", "COLUMN", "The labels; by default the model's own, if there."),
+]
 Json = Annotated[bool, option(None, "--json", None, "Print the result as JSON, for scripts.")]
 Scheduler = Annotated[
     str | None, option(None, "--scheduler", "ADDRESS", "Run on this Dask cluster.")
@@ -93,7 +98,8 @@ class DataOptions:
         option(_DATA, "--group", "COLUMN", "No feature; its rows share a side of each split."),
     ] = None
     time: Annotated[
-        str | None, option(_DATA, "--time", "COLUMN", "No feature; compare tests on later rows.")
+        str | None,
+        option(_DATA, "--time", "COLUMN", "No feature; the period, for screen and compare."),
     ] = None
     ignore: Annotated[
         Many, option(_DATA, "--ignore", "COLUMN", "Leave a column out. Repeatable.")
@@ -225,7 +231,7 @@ class ConstraintOptions:
         from mclp_formulations import CoefBounds, GroupGap, Knowledge, MaxFeatures, Monotone
 
         def pairs(texts: Many) -> list[tuple[str, str]]:
-            return [_split(text, last=True) for text in texts or ()]
+            return [split_setting(text, last=True) for text in texts or ()]
 
         found: list[Any] = []
         for column, risk in pairs(self.monotone):
@@ -233,9 +239,11 @@ class ConstraintOptions:
         for column, span in pairs(self.bounds):
             if span.count(":") != 1:
                 raise InputError(f"--bounds needs LOW:HIGH, LOW: or :HIGH, not {span!r}.")
-            found.append(CoefBounds(column, *(_number(x) if x else None for x in span.split(":"))))
+            found.append(
+                CoefBounds(column, *(parse_number(x) if x else None for x in span.split(":")))
+            )
         found += [
-            GroupGap(column, _number(limit), self.score_groups)
+            GroupGap(column, parse_number(limit), self.score_groups)
             for column, limit in pairs(self.group_gap)
         ]
         if not self.rules and (self.rule_price is not None or self.rule_others != "any"):
@@ -251,7 +259,7 @@ def parse_settings(texts: Sequence[str] | None) -> dict[str, Any]:
     """``KEY=VALUE`` pairs. A value is JSON, ``None``, ``True`` or ``False``, or else text."""
     words = {"none": None, "true": True, "false": False}
     settings = {}
-    for name, text in map(_split, texts or ()):
+    for name, text in map(split_setting, texts or ()):
         try:
             settings[name] = json.loads(re.sub(r"^(-?)\.(?=\d)", r"\g<1>0.", text))
         except ValueError:
@@ -259,14 +267,14 @@ def parse_settings(texts: Sequence[str] | None) -> dict[str, Any]:
     return settings
 
 
-def _split(text: str, last: bool = False) -> tuple[str, str]:
+def split_setting(text: str, last: bool = False) -> tuple[str, str]:
     name, sign, value = text.rpartition("=") if last else text.partition("=")
     if not sign:
         raise InputError(f"Expected NAME=VALUE, not {text!r}.")
     return name.strip(), value.strip()
 
 
-def _number(text: str) -> float:
+def parse_number(text: str) -> float:
     try:
         return float(text)
     except ValueError:

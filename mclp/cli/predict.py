@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from mclp.cli.options import DataPath, Json, Reading, Scheduler
+from mclp.cli.options import DataPath, Json, ModelPath, Reading, Scheduler
 from mclp.cli.terminal import note, print_json, say
 from mclp.cluster import connect
 from mclp.cluster.connection import require_dask
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def predict(
-    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from 'mclp fit'.")],
+    model_file: ModelPath,
     path: DataPath,
     reading: Reading,
     output: Annotated[
@@ -40,6 +40,9 @@ def predict(
     contributions: Annotated[
         bool, typer.Option("--contributions", help="Add a scorecard's points for each column.")
     ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the text of each declined row's reasons.")
+    ] = False,
     unseen: Annotated[
         Literal["average", "error"],
         typer.Option(help="What a gap or level that training never saw earns."),
@@ -49,7 +52,9 @@ def predict(
 ) -> None:
     """Score each row of a file, folder or pattern. A high score is positive, or a high grade."""
     from mclp.deploy.model_file import read_model_file
+    from mclp.deploy.parts import Asked
     from mclp.deploy.scoring import score_table
+    from mclp.estimators.drift import Drift
     from mclp.files.parts import find_files
     from mclp.files.writing import write_table
 
@@ -59,15 +64,17 @@ def predict(
         score_table,
         saved=model,
         keep=keep or (),
-        contributions=contributions,
+        asked=Asked(model.columns, contributions, explain),
         strict=unseen == "error",
     )
     predicted, surprises = Counter[Any](), Counter[str]()
+    drift = Drift(model.development, model.columns)
 
     def frames() -> Iterator["pd.DataFrame"]:
         for scored in _score_parts(score, path, reading, scheduler):
             predicted.update(scored.rows["prediction"].value_counts(sort=False).to_dict())
             surprises.update(scored.unseen)
+            drift.counts.update(scored.bands)
             for remark in scored.notes:
                 note(remark)
             yield scored.rows
@@ -82,6 +89,8 @@ def predict(
         result = {}
     for name, rows in surprises.items():
         note(f"In {rows:,} of the rows, {name!r} has a gap or level unseen in training.")
+    for remark in drift.remarks():
+        note(f"Warning: {remark}")
     classes: dict[str, Any] = {"order": list(predicted), "predicted": list(predicted.values())}
     if model.positive is not None:
         classes = {"predicted_positive": predicted[model.positive], "positive": model.positive}

@@ -18,6 +18,7 @@ from mclp.encoding.columns import Column
 from mclp.encoding.encoder import Encoder
 from mclp.encoding.schema import Spelling
 from mclp.errors import InputError
+from mclp.estimators.development import Development
 from mclp.estimators.solved import SolvedModel
 from mclp.files.atomic import StrPath, atomic_write
 from mclp.grades import grade_at
@@ -42,6 +43,8 @@ class ModelFile(Part):
     spellings: list[Spelling] = Field(alias="schema")
     columns: list[Annotated[Column, Field(discriminator="kind")]]
     model: Linear | Kernel | Ordinal | Scorecard = Field(discriminator="kind")
+    development: Development | None = None
+    _checksum: str = ""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -53,6 +56,8 @@ class ModelFile(Part):
         if [spelling.name for spelling in self.spellings] != [c.name for c in self.columns]:
             raise ValueError("the schema does not match the columns")
         self.model.check(self.encoder)
+        if self.development is not None:
+            self.development.check(self.columns)
         return self
 
     @cached_property
@@ -72,8 +77,10 @@ class ModelFile(Part):
         model.classes_, model.record_ = np.array(self.classes), self.record
         if self.positive is not None:
             model.positive = model.positive_ = self.positive
+            model.development_ = self.development
         if self.named_columns:
             model.feature_names_in_ = np.array([column.name for column in self.columns], object)
+        model.checksum_ = self._checksum
         return model
 
 
@@ -82,6 +89,19 @@ def save_model(model: Any, path: StrPath, *, target: str | None = None) -> None:
 
     ``target`` names the column of labels, which ``mclp predict`` copies where a file has it.
     """
+    document = _document(model, target)
+    checksum = _checksum(document)
+    with atomic_write(path) as draft:
+        draft.write_text(_layout(document | {"checksum": checksum}) + "\n", "utf-8")
+    model.checksum_ = checksum
+
+
+def checksum_of(model: Any) -> str:
+    """That of the file that the model was last in, or else of the one that it would be saved as."""
+    return getattr(model, "checksum_", None) or _checksum(_document(model, None))
+
+
+def _document(model: Any, target: str | None) -> dict[str, Any]:
     if not (isinstance(model, SolvedModel) or hasattr(type(model), "points_table_")):
         raise InputError(f"A model file cannot hold a {type(model).__name__}.")
     model._require_fitted()
@@ -97,10 +117,10 @@ def save_model(model: Any, path: StrPath, *, target: str | None = None) -> None:
         schema=list(model.encoder_.schema_.values()),
         columns=list(model.encoder_.columns_),
         model=part_of(model),
+        development=getattr(model, "development_", None),
     ).model_dump(mode="json", by_alias=True)
     document["schema"] = [spelling.entry() for spelling in model.encoder_.schema_.values()]
-    with atomic_write(path) as draft:
-        draft.write_text(_layout(document | {"checksum": _checksum(document)}) + "\n", "utf-8")
+    return document
 
 
 def load_model(path: StrPath) -> Any:
@@ -130,6 +150,7 @@ def read_model_file(path: StrPath) -> ModelFile:
         fault = f"it is no whole version 1 file ({error})"
     else:
         if checksum == _checksum(document):
+            model._checksum = checksum
             return model
         fault = "its checksum does not match its content"
     raise InputError(f"{path} is damaged or was edited: {fault}. Restore it, or fit again.")
@@ -142,12 +163,15 @@ def describe_fit(model: Any) -> dict[str, Any]:
     solution = model.solution_
     formulation = model.formulation_ if hasattr(model, "card_") else model._formulation()
     tables = ("tuning", "calibration", "importance") if hasattr(model, "card_") else ()
+    from mclp.scorecard.words import in_words
     from mclp_formulations import MaxFeatures  # only a model that was just fitted needs Pyomo
 
-    chose = any(isinstance(rule, MaxFeatures) for rule in model.constraints)
+    rules = getattr(model, "_rules", model.constraints)
+    chose = any(isinstance(rule, MaxFeatures) for rule in rules)
     return {
         "formulation": repr(formulation),
-        "constraints": [_name(rule) for rule in model.constraints],
+        "constraints": [_name(rule) for rule in rules],
+        **({"in_words": in_words(model)} if tables else {}),
         "solver": solution.solver,
         "status": str(solution.status),
         **({"choice_proved": solution.status == "optimal"} if chose else {}),

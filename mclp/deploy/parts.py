@@ -2,18 +2,28 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from mclp.encoding.columns import Column
 from mclp.encoding.encoder import Encoder, Scorer
 from mclp.errors import InputError
 from mclp.estimators.kernel import KernelMap, KernelName
 from mclp.estimators.plane import Plane
 from mclp.scorecard.card import Card
+from mclp.scorecard.explanations import cases, explain
 
 Label = bool | int | float | str
+
+
+class Asked(NamedTuple):
+    """What ``mclp predict`` is to add to a card's usual results, and the columns of its rows."""
+
+    columns: Sequence[Column]
+    contributions: bool = False
+    explanations: bool = False
 
 
 class Part(BaseModel):
@@ -42,9 +52,9 @@ class Linear(Part):
     def check(self, encoder: Encoder) -> None:
         _check_names(self.coefficients, encoder)
 
-    def results(self, A: Any, contributions: bool) -> dict[str, Any]:
+    def results(self, A: Any, asked: Asked) -> dict[str, Any]:
         """The columns that ``mclp predict`` writes for encoded rows, beside the prediction."""
-        _refuse_contributions(contributions)
+        _refuse_points(asked)
         return {"score": self.plane.score(A)}
 
     def estimator(self) -> Any:
@@ -103,8 +113,8 @@ class Kernel(Part):
         if list(map(len, self.landmarks)) != [len(self.features)] * len(self.weights):
             raise ValueError("the landmarks do not match their features and weights")
 
-    def results(self, A: Any, contributions: bool) -> dict[str, Any]:
-        _refuse_contributions(contributions)
+    def results(self, A: Any, asked: Asked) -> dict[str, Any]:
+        _refuse_points(asked)
         return {"score": self.fitted.score(self.plane, A)}
 
     def estimator(self) -> Any:
@@ -144,8 +154,8 @@ class Ordinal(Part):
         if len(self.boundaries) != len(self.order) - 1 or (np.diff(self.boundaries) < 0).any():
             raise ValueError("the boundaries do not lie between the classes")
 
-    def results(self, A: Any, contributions: bool) -> dict[str, Any]:
-        _refuse_contributions(contributions)
+    def results(self, A: Any, asked: Asked) -> dict[str, Any]:
+        _refuse_points(asked)
         return {"score": self.plane.product(A)}
 
     def estimator(self) -> Any:
@@ -174,21 +184,28 @@ class Scorecard(Part):
                 if tuple(names.get(r.feature) for r in ramps if r.low < r.high) != pair.columns:
                     raise ValueError(f"the pair {pair.name!r} does not match the columns")
 
-    def results(self, A: Any, contributions: bool) -> dict[str, Any]:
+    def results(self, A: Any, asked: Asked) -> dict[str, Any]:
         card, score = self.card, self.card.score(A)
         parts = card.contributions(A, points=True)
-        return {
+        points, reasons = parts.sum(axis=1), card.reasons(parts)
+        found = {
             "score": score,
             "probability": card.probability(score),
-            "points": parts.sum(axis=1),
-            **card.reasons(A),
-            **(parts.add_prefix("points: ") if contributions else {}),
+            "points": points,
+            **reasons,
         }
+        if card.grades:
+            found["grade"] = card.grade(points.to_numpy())
+        if asked.explanations or card.wordings:
+            found |= dict(explain(cases(card, asked.columns), asked.columns, A, reasons, score))
+        return found | (dict(parts.add_prefix("points: ")) if asked.contributions else {})
 
     def estimator(self) -> Any:
         from mclp.scorecard.estimator import ScorecardClassifier
 
-        model = ScorecardClassifier(**vars(self.card.scale))
+        model = ScorecardClassifier(
+            shape="bins" if self.card.whole else "curves", **vars(self.card.scale)
+        )
         model.card_ = self.card
         return model
 
@@ -206,6 +223,7 @@ def _check_names(by_feature: Sequence[tuple[Any, ...]], encoder: Encoder) -> Non
         raise ValueError("the model's features do not match the columns")
 
 
-def _refuse_contributions(wanted: bool) -> None:
-    if wanted:
-        raise InputError("--contributions needs a model from 'mclp fit --scorecard'.")
+def _refuse_points(asked: Asked) -> None:
+    if asked.contributions or asked.explanations:
+        flag = "--contributions" if asked.contributions else "--explain"
+        raise InputError(f"{flag} needs a model from 'mclp fit --scorecard'.")

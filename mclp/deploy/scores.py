@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from mclp.encoding.cells import refuse
+from mclp.encoding.cells import identity, refuse
 from mclp.encoding.schema import examine, learn, read
 from mclp.encoding.table import Table
 from mclp.evaluation import OrdinalEvaluation, evaluate_ordinal
 from mclp.files.dataset import check_weight_column
-from mclp.files.labels import find_label, find_order, identity, label_texts, read_labels
+from mclp.files.labels import find_label, find_order, label_texts, read_labels
 from mclp_formulations.features import match_name
 
 _ROWS_ON_A_LINE = 100  # those nearest the cut-off, whose probabilities keep all their digits

@@ -5,7 +5,7 @@ Functions here take a Series whose index locates each cell, so that an error can
 
 import re
 import unicodedata
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -41,6 +41,20 @@ def key(text: Hashable, synonyms: Mapping[str, str] = TRUTHS) -> str:
     return "" if folded in MISSING else synonyms.get(folded, folded)
 
 
+def unguarded(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running text as a formula."""
+    return re.sub(r"^'(?=\s*[-+=@])", "", text)
+
+
+def identity(label: object) -> str | int:
+    """What all spellings of one label share."""
+    name = key(unguarded(str(label)))
+    try:
+        return int(name.removesuffix(".0"))
+    except ValueError:
+        return name
+
+
 def levels_of(counts: Mapping[str, float]) -> dict[str, str]:
     """The level of each text: the most frequent spelling of its key, and ``""`` for a gap."""
     keys = {text: key(text) for text in counts}
@@ -50,6 +64,12 @@ def levels_of(counts: Mapping[str, float]) -> dict[str, str]:
     if usual and all(map(_SHORT_CODE.fullmatch, usual.values())):  # North America, or Namibia
         levels |= {text: "NA" for text in counts if text.strip() == "NA"}
     return levels
+
+
+def odd_spellings(texts: Iterable[Hashable]) -> tuple[str, ...]:
+    """Those whose key takes more than lower case and trimming to find."""
+    plain = (text for text in map(str, texts) if key(text, {}) != text.strip(" ").lower())
+    return tuple(sorted(text for text in plain if text.lower() not in MISSING))
 
 
 def as_levels(cells: pd.Series) -> pd.Series:

@@ -4,6 +4,7 @@
 saw. The encoder gives those the ``average`` of each feature.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Literal
@@ -79,7 +80,9 @@ class Number:
 class Category:
     """An indicator for each of ``levels``, where ``""`` is a gap, and none for the ``base``.
 
-    ``shares`` are the levels' shares of the training rows.
+    ``shares`` are the levels' shares of the training rows. Each of the ``merged`` levels is taken
+    as the one beside it. ``variants`` are spellings in training that differ from their level's by
+    more than case and outer spaces, which an export has to be told.
     """
 
     name: str
@@ -87,6 +90,8 @@ class Category:
     shares: tuple[float, ...]
     base: str | None = None
     true_is_one: bool = True
+    merged: tuple[tuple[str, str], ...] = ()
+    variants: tuple[str, ...] = ()
     kind: Literal["category"] = "category"
 
     @property
@@ -102,6 +107,19 @@ class Category:
     def average(self) -> tuple[float, ...]:
         return self.shares
 
+    @property
+    def known(self) -> tuple[str, ...]:
+        """The levels, and then the base."""
+        return self.levels if self.base is None else (*self.levels, self.base)
+
+    @cached_property
+    def members(self) -> tuple[tuple[str, ...], ...]:
+        """Each known level, with those that are merged into it."""
+        found = {level: [level] for level in self.known}
+        for level, leader in self.merged:
+            found[leader].append(level)
+        return tuple(tuple(sorted(levels)) for levels in found.values())
+
     def write(self, cells: pd.Series, out: Floats) -> Mask:
         ones, unseen = self.ones(cells)
         out[ones] = 1
@@ -109,21 +127,24 @@ class Category:
 
     def ones(self, cells: pd.Series) -> tuple[tuple[NDArray[np.intp], NDArray[np.intp]], Mask]:
         """The row and the level of each indicator that is set, and the unseen rows."""
-        codes, texts = factorize(cells)
-        positions = np.array(list(map(self._position, texts)), np.intp)[codes]
+        positions = self.positions(cells)
         rows = np.flatnonzero((positions >= 0) & (positions < len(self.levels)))
         return (rows, positions[rows]), positions < 0
+
+    def positions(self, cells: pd.Series) -> NDArray[np.intp]:
+        codes, texts = factorize(cells)
+        return np.array(list(map(self.position, texts)), np.intp)[codes]
 
     def respelled(self, cells: pd.Series) -> pd.Series:
         """Training cells, with every spelling of a level as the level's own."""
         codes, texts = factorize(cells)
-        known = (*self.levels, self.base)
-        levels = [known[at] if (at := self._position(text)) >= 0 else text for text in texts]
+        levels = [self.known[at] if (at := self.position(text)) >= 0 else text for text in texts]
         found = pd.Categorical([level or None for level in levels]).take(codes)
         return pd.Series(found, cells.index, name=self.name)
 
-    def _position(self, text: str) -> int:
-        spelled, by_key = self._positions
+    def position(self, text: str) -> int:
+        """That of a text's level among the ``known`` ones, or -1."""
+        spelled, by_key = self._places
         found = spelled.get(text, spelled.get(text.strip()))
         return by_key.get(self._key(text), -1) if found is None else found
 
@@ -131,10 +152,9 @@ class Category:
         return key(text, TRUTHS if self.true_is_one else {})
 
     @cached_property
-    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
+    def _places(self) -> tuple[dict[str, int], dict[str, int]]:
         """By exact spelling, and by key. A level such as ``NA`` has only the first."""
-        known = self.levels if self.base is None else (*self.levels, self.base)
-        spelled = {level: position for position, level in enumerate(known)}
+        spelled = {level: at for at, levels in enumerate(self.members) for level in levels}
         return spelled, {self._key(t): at for t, at in spelled.items() if key(t) or not t}
 
 
@@ -152,6 +172,14 @@ class Unused:
 
 
 Column = Number | Category | Unused
+
+
+def spans(columns: Iterable[Column]) -> dict[str, slice]:
+    """Where each column's features stand among all."""
+    found, start = {}, 0
+    for column in columns:
+        found[column.name] = slice(start, start := start + len(column.features))
+    return found
 
 
 def as_floats(cells: pd.Series) -> Floats:

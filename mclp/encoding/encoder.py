@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import InitVar, dataclass, replace
+from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple, Self, TypeVar
@@ -14,6 +14,7 @@ from mclp.encoding import matrices
 from mclp.encoding.cells import Mask, refuse
 from mclp.encoding.columns import Column, Number, Unused
 from mclp.encoding.evidence import Evidence
+from mclp.encoding.handling import Handling
 from mclp.encoding.schema import Schema, Spelling, attached, examine, learn, read, readable
 from mclp.encoding.summary import Allowances, OverRows, Typed, fit_columns
 from mclp.encoding.table import Table, column_names, has_names
@@ -48,6 +49,7 @@ class Encoder:
         fences: Whether a table's far values are held at a fence, or marked if they repeat.
         constraints: A column that one of them names is kept, and keeps its values in order.
         formulation: The one that will be solved, if any. Some cannot bear every indicator.
+        handling: What the modeller says of some columns, by name.
 
     Attributes:
         schema_: How each input column is read.
@@ -60,6 +62,7 @@ class Encoder:
     fences: bool = True
     constraints: InitVar[Sequence[Any]] = ()
     formulation: InitVar[Any] = None
+    handling: Mapping[str, Handling] = field(default_factory=dict)
 
     def __post_init__(self, constraints: Sequence[Any], formulation: Any) -> None:
         # Only these facts are kept: an encoder travels to workers that may lack the user's code.
@@ -71,6 +74,11 @@ class Encoder:
         self._with_marks = any(getattr(formulation, "gaps", [True]))
         if not isinstance(self.reading, ReadOptions | None):
             raise InputError(f"reading must be a ReadOptions, not {self.reading!r}.")
+
+    def without_marks(self) -> Self:
+        """Rows beyond a fence are then only held there."""
+        self._with_marks = False
+        return self
 
     def fit(self, X: Any, sample_weight: Any = None) -> Self:
         """Learn the columns of a DataFrame, an array or a sparse matrix."""
@@ -91,16 +99,23 @@ class Encoder:
         return matrices.encode(self.columns_, self.read(X), X.shape[0], compact)[0]
 
     def apply(
-        self, function: Callable[[Any], R], X: Any, scorer: Scorer, strict: bool = False
+        self,
+        function: Callable[[Any], R],
+        X: Any,
+        scorer: Scorer,
+        strict: bool = False,
+        see: Callable[[Typed], None] | None = None,
     ) -> tuple[list[R], dict[str, Mask]]:
         """``function`` of each block of encoded rows, and by column the rows with unseen cells.
 
-        If ``strict``, an unseen cell is an error.
+        If ``strict``, an unseen cell is an error. ``see`` is shown the typed columns.
         """
         if (A := self._passed_through(X)) is not None:
             return [function(A)], {}
         needed = dict.fromkeys(f.column for f in compress(self.features_, scorer.used))
         typed, rows = self.read(X, needed), len(X.cells) if isinstance(X, Table) else X.shape[0]
+        if see is not None:
+            see(typed)
         step = _BLOCK_CELLS // len(self.features_) + 1
 
         def block(start: int) -> tuple[R, dict[str, Mask]]:
@@ -142,7 +157,8 @@ class Encoder:
         """The first step of a fit. ``example`` is the data, or some of its rows."""
         self.named_ = has_names(example)
         known = attached(example) if self.named_ else {}
-        self.schema_: Schema = learn(evidence, self.reading or ReadOptions(), {})
+        kinds: Any = {name: "category" for name, said in self.handling.items() if said.is_category}
+        self.schema_: Schema = learn(evidence, self.reading or ReadOptions(), kinds)
         for name, new in self.schema_.items():
             if name in known and known[name].kind == new.kind:
                 missing = tuple(dict.fromkeys(known[name].missing + new.missing))
@@ -153,12 +169,14 @@ class Encoder:
         names = dict(enumerate(self.schema_))
         named = {find_column(column, names) for column, _ in self._named}
         groups = {find_column(column, names) for column, by_value in self._named if by_value}
+        unfenced = {name for name, said in self.handling.items() if not said.fenced}
         limits = Allowances(
             is_table,
-            fenced=self.schema_.keys() - groups if self.fences and is_table else set(),
+            fenced=self.schema_.keys() - groups - unfenced if self.fences and is_table else set(),
             constrained=named,
             with_base=self._with_base,
             with_marks=self._with_marks,
+            handling=self.handling,
         )
         columns, notes = fit_columns(self.schema_, total, limits)
         self.adopt(self.schema_.values(), columns, self.named_).notes_ = notes
@@ -185,7 +203,9 @@ class Encoder:
     @cached_property
     def passes_through(self) -> bool:
         """Whether every column is a number that is taken as it stands."""
-        plain = all(c.kind == "number" and not (c.flagged or c.fences) for c in self.columns_)
+        plain = all(
+            c.kind == "number" and not (c.flagged or c.fences or c.codes) for c in self.columns_
+        )
         return plain and not any(spelling.missing for spelling in self.schema_.values())
 
     def _fit(self, X: Any, sample_weight: Any) -> Typed | None:
@@ -198,12 +218,17 @@ class Encoder:
             return None
         table = self.table(X)
         self.learn_schema(X, examine(table, table.names))
-        typed = self.read(table, readable(self.schema_))
+        left_out = {name for name, said in self.handling.items() if said.left_out}
+        typed = self.read(table, [name for name in readable(self.schema_) if name not in left_out])
         self.learn_columns(lambda function: function(typed, weight), isinstance(X, pd.DataFrame))
         return typed
 
     def _as_matrix(self, X: Any) -> Any:
-        return None if self.reading and self.reading.missing else matrices.as_matrix(X)
+        return (
+            None
+            if self.handling or (self.reading and self.reading.missing)
+            else matrices.as_matrix(X)
+        )
 
     def _by_name(self, X: Any) -> bool:
         return self.named_ and has_names(X)

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from mclp.encoding.cells import as_levels, factorize, key
+from mclp.encoding.cells import TRUTHS, as_levels, factorize, key
 from mclp.encoding.dates import Dates, is_date
 from mclp.encoding.numbers import SIGNS, Numbers, form
 from mclp.encoding.table import Table
@@ -32,6 +33,7 @@ class Evidence:
         values: Some distinct cells, each after its look.
         traits: Which of ``exact`` (a category dtype), ``nested`` and ``padded`` the column is.
         marks, orders: The decimal marks, and the orders of day and month, that some cell proves.
+        truths: Whether the cells are true and false, for each block that has any.
     """
 
     rows: Counter[str] = field(default_factory=Counter)
@@ -42,6 +44,7 @@ class Evidence:
     orders: set[str] = field(default_factory=set)
     years: set[int] = field(default_factory=set)
     dialects: set[str | None] = field(default_factory=set)
+    truths: set[bool] = field(default_factory=set)
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Evidence":
@@ -62,6 +65,8 @@ class Evidence:
         if found.rows["number"] or found.rows["measure"]:
             numbers = table.parsed(Numbers, name)
             found.marks, found.units = numbers.proof, numbers.units
+            words = (key(cell, {}) for cell in cells.array[:_SAMPLE])
+            found.truths = {word in TRUTHS for word in islice(filter(None, words), 1)}
             found.traits |= {"padded"} if numbers.padded else set()
         if found.rows["date"]:
             dates = table.parsed(Dates, name)

@@ -37,6 +37,8 @@ class Spelling:
         years: The first and last year, which place two-digit years.
         declared: Whether the user gave the kind.
         exact: Whether levels came as a ``category`` dtype, to be taken as they are.
+        truth: Whether a number came as true and false.
+        variants: The odd spellings of levels that a file had, before its reader tidied them.
     """
 
     name: str
@@ -51,6 +53,8 @@ class Spelling:
     years: tuple[int, int] | None = None
     declared: bool = False
     exact: bool = False
+    truth: bool = False
+    variants: tuple[str, ...] = ()
 
     def entry(self) -> dict[str, Any]:
         """For JSON, without the defaults."""
@@ -85,6 +89,7 @@ def learn(found: Mapping[str, Evidence], options: ReadOptions, kinds: Mapping[st
                 decimal=shown or (None if seen.dialects & _EITHER_MARK else "."),
                 unit=seen.word or "".join(signs[:1]),
                 percent=options.percent,
+                truth=seen.truths == {True},
             )
         elif kind == "date":
             order = _only(seen.orders) or options.date_order

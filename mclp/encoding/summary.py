@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.cells import Floats, factorize, key, levels_of
+from mclp.encoding.cells import Floats, factorize, key, levels_of, odd_spellings
 from mclp.encoding.columns import ALL_DIGITS, SIDES, Category, Column, Number, Unused, as_floats
 from mclp.encoding.fences import FEW_ROWS, Counts, are_codes, find_fences, remote
+from mclp.encoding.handling import Handling
 from mclp.encoding.identifiers import is_identifier, may_be_identifier
 from mclp.encoding.schema import Schema, Spelling, readable
 from mclp.encoding.threads import each
@@ -37,6 +38,7 @@ class Allowances(NamedTuple):
         with_base: Each category leaves out a level, or its sum would undo a fixed boundary.
         with_marks: Rows beyond a fence may be marked. With no gap, a few such rows of one class
             would collapse the model.
+        handling: What the modeller says of some columns.
     """
 
     is_table: bool
@@ -44,11 +46,15 @@ class Allowances(NamedTuple):
     constrained: Collection[str | None]
     with_base: bool
     with_marks: bool
+    handling: Mapping[str, Handling]
 
 
 @dataclass(frozen=True)
 class Values:
-    """Of numbers or dates. ``weight`` is that of the rows with a value, ``gaps`` of the rest."""
+    """Of numbers or dates. ``weight`` is that of the rows with a value, ``gaps`` of the rest.
+
+    Rows with a ``special`` code are in neither, and have a weight for each code.
+    """
 
     total: float
     weight: float
@@ -57,10 +63,13 @@ class Values:
     high: float
     counts: Counts
     all_different: bool
+    special: Floats
 
     @classmethod
-    def of(cls, cells: pd.Series, weight: Floats | None, counted: bool) -> "Values":
-        values, weight, gaps = _present(cells, weight)
+    def of(
+        cls, cells: pd.Series, weight: Floats | None, counted: bool, codes: tuple[float, ...]
+    ) -> "Values":
+        values, weight, gaps, special = _present(cells, weight, codes)
         return cls(
             *_sums(values, weight),
             gaps,
@@ -68,6 +77,7 @@ class Values:
             values.max(initial=-np.inf),
             Counts.of(values, weight) if counted else Counts.of(values[:0], None),
             may_be_identifier(str(cells.name)) and cells.is_unique,
+            special,
         )
 
     def __add__(self, other: "Values") -> "Values":
@@ -79,11 +89,16 @@ class Values:
             max(self.high, other.high),
             self.counts.joined(other.counts),
             self.all_different and other.all_different,
+            self.special + other.special,
         )
 
-    def column(self, spelling: Spelling, wanted: bool, fenced: bool) -> Column:
+    @property
+    def everyone(self) -> float:
+        return self.weight + self.gaps + float(self.special.sum())
+
+    def column(self, spelling: Spelling, wanted: bool, fenced: bool, said: Handling) -> Column:
         name, (values, weights, _) = spelling.name, self.counts
-        if not self.weight:
+        if not (self.weight or self.special.any()):
             return Unused(name, "empty")
         named = is_identifier(name) or (self.all_different and len(values) > _FEW_LEVELS)
         # A flag such as has_id is no identifier, nor is a fraction or a date.
@@ -91,10 +106,13 @@ class Values:
         if named and numbered and not wanted:
             return Unused(name, IDENTIFIER)
         # Rounding must not put the mean of a constant column beside its value.
-        fill = float(min(max(self.total / self.weight, self.low), self.high))
+        fill = (
+            float(min(max(self.total / self.weight, self.low), self.high)) if self.weight else 0.0
+        )
         fences = find_fences(values, weights) if fenced else None
         kind: Any = spelling.kind
-        return Number(name, fill, bool(self.gaps), fences, kind=kind)
+        flagged, shares = bool(self.gaps) or said.flagged, (self.special / self.everyone).tolist()
+        return Number(name, fill, flagged, fences, said.special, shares=tuple(shares), kind=kind)
 
 
 @dataclass(frozen=True)
@@ -112,8 +130,14 @@ class Far:
     sides: Floats
 
     @classmethod
-    def of(cls, cells: pd.Series, weight: Floats | None, fences: tuple[float, float]) -> "Far":
-        values, weight, _ = _present(cells, weight)
+    def of(
+        cls,
+        cells: pd.Series,
+        weight: Floats | None,
+        fences: tuple[float, float],
+        codes: tuple[float, ...],
+    ) -> "Far":
+        values, weight, *_ = _present(cells, weight, codes)
         held = values.clip(*fences)
         far = held != values
         outside = values[far], np.ones(far.sum()) if weight is None else weight[far]
@@ -148,9 +172,9 @@ class Far:
         return replace(
             column,
             fill=float(np.clip(fill, *fences)),
-            codes=tuple(codes.tolist()),
+            codes=(*column.codes, *codes.tolist()),
             marked=tuple(compress(SIDES, is_marked)),
-            shares=(*(weights / everyone).tolist(), *held[is_marked].tolist()),
+            shares=(*column.shares, *(weights / everyone).tolist(), *held[is_marked].tolist()),
         ), "; ".join(notes)
 
 
@@ -179,12 +203,15 @@ class Texts:
             return Texts(None, Counter())
         return Texts(self.rows + other.rows, self.weights + other.weights)
 
-    def column(self, spelling: Spelling, wanted: bool, with_base: bool) -> Column:
+    def column(self, spelling: Spelling, wanted: bool, with_base: bool, said: Handling) -> Column:
         """Of two levels, or ``with_base``, the commonest has no indicator."""
         name, weights = spelling.name, Counter[Any]()
         level_of = {t: t for t in self.weights} if spelling.exact else levels_of(self.weights)
         for text, weight in self.weights.items():
             weights[level_of[text]] += weight
+        merged = said.merged(name, weights)
+        for level, leader in merged.items():
+            weights[leader] += weights.pop(level, 0)
         levels = sorted(weights, key=lambda level: (key(level) or level.lower(), level))
         filled = sum(count for text, count in (self.rows or {}).items() if level_of[text])
         if self.rows is None or len(levels) > max(_FEW_LEVELS, filled / 2):
@@ -195,7 +222,9 @@ class Texts:
             return Unused(name, IDENTIFIER)
         base = max(levels, key=weights.__getitem__) if with_base or len(levels) == 2 else None
         shown, total = tuple(level for level in levels if level != base), weights.total()
-        return Category(name, shown, tuple(weights[level] / total for level in shown), base)
+        shares = tuple(weights[level] / total for level in shown)
+        variants = odd_spellings({*spelling.variants, *self.weights})
+        return Category(name, shown, shares, base, merged=tuple(merged.items()), variants=variants)
 
 
 def fit_columns(
@@ -203,28 +232,31 @@ def fit_columns(
 ) -> tuple[list[Column], dict[str, str]]:
     """Each column, and notes on far values. One pass over the rows, and one more for those."""
 
+    def said(name: str) -> Handling:
+        return limits.handling.get(name, Handling())
+
     def summary(cells: pd.Series, weight: Floats | None) -> Values | Texts:
         if cells.dtype == "category":
             return Texts.of(cells, weight)
-        return Values.of(cells, weight, counted=limits.is_table)
+        return Values.of(cells, weight, limits.is_table, said(str(cells.name)).special)
 
-    summaries = total(partial(_each, dict.fromkeys(readable(schema), summary)))
+    names = [name for name in readable(schema) if not said(name).left_out]
+    summaries = total(partial(_each, dict.fromkeys(names, summary)))
     columns, crossed = dict[str, Column](), {}
     for name, spelling in schema.items():
         found, wanted = summaries.get(name), name in limits.constrained or spelling.declared
         if found is None:
-            columns[name] = Unused(name, "lists or records")
+            columns[name] = Unused(name, said(name).left_out or "lists or records")
         elif isinstance(found, Texts):
-            columns[name] = found.column(spelling, wanted, limits.with_base)
+            columns[name] = found.column(spelling, wanted, limits.with_base, said(name))
         else:
-            columns[name] = found.column(spelling, wanted, name in limits.fenced)
+            columns[name] = found.column(spelling, wanted, name in limits.fenced, said(name))
             fences = getattr(columns[name], "fences", None)
             if fences and (found.low < fences[0] or found.high > fences[1]):
-                crossed[name] = partial(Far.of, fences=fences)
+                crossed[name] = partial(Far.of, fences=fences, codes=said(name).special)
     notes = {}
     for name, far in total(partial(_each, crossed)).items() if crossed else ():
-        everyone = summaries[name].weight + summaries[name].gaps
-        columns[name], notes[name] = far.column(columns[name], everyone, limits)
+        columns[name], notes[name] = far.column(columns[name], summaries[name].everyone, limits)
     return list(columns.values()), notes
 
 
@@ -248,14 +280,17 @@ def merge(first: Any, second: Any) -> Any:
     return first + second
 
 
-def _present(cells: pd.Series, weight: Floats | None) -> tuple[Floats, Floats | None, float]:
-    """The values without their gaps, their weights, and the weight of the gaps."""
+def _present(
+    cells: pd.Series, weight: Floats | None, codes: tuple[float, ...]
+) -> tuple[Floats, Floats | None, float, Floats]:
+    """The values without gaps and codes, their weights, and the weights of the gaps and codes."""
     values = as_floats(cells)
-    if not (gaps := np.isnan(values)).any():
-        return values, weight, 0.0
-    if weight is None:
-        return values[~gaps], None, float(gaps.sum())
-    return values[~gaps], weight[~gaps], weight[gaps].sum()
+    apart = [np.isnan(values), *(values == code for code in codes)]
+    gaps, *special = (float(rows.sum() if weight is None else weight[rows].sum()) for rows in apart)
+    if gaps or any(special):
+        usual = ~np.any(apart, axis=0)
+        values, weight = values[usual], None if weight is None else weight[usual]
+    return values, weight, gaps, np.array(special)
 
 
 def _sums(values: Floats, weight: Floats | None) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -84,6 +84,11 @@ class EncodedModel(ABC):
     def _direction(self) -> float:
         return 1.0 if self.positive_ == self.classes_[1] else -1.0
 
+    def _forget(self, *names: str) -> None:
+        """Drop what belongs to the model as it was, before it is fitted again or changed."""
+        for name in names:
+            vars(self).pop(name, None)
+
     def _new_encoder(self) -> Encoder:
         return Encoder(self.reading, self.fences, getattr(self, "constraints", ()))
 
@@ -112,14 +117,18 @@ class EncodedModel(ABC):
         self._require_fitted()
         return map_rows(method, X, self.classes_.dtype if labels else np.dtype(np.float64))
 
-    def _apply(self, function: Callable[[Any], R], X: Any) -> list[R]:
+    @property
+    def _refuses_unseen(self) -> bool:
+        if self.unseen not in ("average", "error"):
+            raise InputError(f"unseen must be 'average' or 'error', not {self.unseen!r}.")
+        return self.unseen == "error"
+
+    def _apply(self, function: Callable[[Any], R], X: Any, see: Any = None) -> list[R]:
         """The function of each block of encoded rows."""
         self._require_fitted()
-        if self.unseen not in get_args(Unseen):
-            raise InputError(f"unseen must be 'average' or 'error', not {self.unseen!r}.")
         X, encoder = self._check_columns(X, reset=False), copy(self.encoder_)
         encoder.reading = self.reading
-        results, unseen = encoder.apply(function, X, self._scorer, self.unseen == "error")
+        results, unseen = encoder.apply(function, X, self._scorer, self._refuses_unseen, see)
         if unseen:
             warn(
                 f"Scored a gap or level unseen in training, in {', '.join(map(repr, unseen))}. "

@@ -5,14 +5,20 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 import mclp_formulations
 from mclp.encoding.encoder import Scorer
+from mclp.errors import InputError, warn
+from mclp.estimators.deployable import DeployableModel
+from mclp.estimators.development import Development, Performance, Specimen
 from mclp.estimators.encoded import Unseen
+from mclp.estimators.formula import Formula
 from mclp.estimators.kernel import Kernel, KernelMap, KernelName, MixedColumns
+from mclp.estimators.leaks import find_leaks, leak_remark
 from mclp.estimators.plane import Plane
-from mclp.estimators.selection import slopes
+from mclp.estimators.selection import importances, slopes
 from mclp.estimators.solved import SolvedModel
 from mclp.grades import Graded
 from mclp.reading import ReadOptions
@@ -23,8 +29,12 @@ if TYPE_CHECKING:
     from mclp_formulations import Formulation, SideConstraint
     from mclp_solvers import Backend
 
+_PROFILED_ROWS = 5_000
+_SUSPECTS = 3
+_SUSPECT_ACCURACY = 0.75  # balanced; below it, no column can be giving the label away
 
-class LinearModel(SolvedModel):
+
+class LinearModel(SolvedModel, DeployableModel):
     """``MCLPClassifier`` without scikit-learn, as the command line fits it."""
 
     kernel_: KernelMap | None = None
@@ -76,6 +86,45 @@ class LinearModel(SolvedModel):
         return np.array([self._direction * self.boundary_])
 
     @property
+    def development_(self) -> Development | None:
+        """None after a fit on Dask, or of a built model. It is worked out when first asked for."""
+        if "_specimen" in vars(self) and "plane_" in vars(self):
+            rows, score = self._specimen, self._specimen_score
+            both = 0 < rows.is_positive.sum() < len(score)
+            found = Performance.of(rows.is_positive, score, rows.weight, False) if both else None
+            self.development_ = rows.development(self.encoder_, score, found)
+        return vars(self).get("_development")
+
+    @development_.setter
+    def development_(self, development: Development | None) -> None:
+        self._forget("_specimen", "_specimen_score")
+        self._development = development
+
+    def __getstate__(self) -> Any:
+        """With the profiles, and none of the rows that they are of."""
+        if "_specimen" in vars(self):
+            self.development_ = self.development_
+        return super().__getstate__()
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit on an array, sparse matrix or raw DataFrame, in memory or on Dask.
+
+        A weight of 2 counts as the row written twice. Weights that average below 1 are relative.
+        """
+        self._forget("_specimen", "_specimen_score", "_development")
+        return super().fit(X, y, sample_weight)
+
+    def _check_training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
+        X, labels = super()._check_training(X, y, sample_weight)
+        self._specimen = Specimen.of(X, labels, _PROFILED_ROWS, y, sample_weight)
+        return X, labels
+
+    def _formula(self) -> Formula:
+        if self.kernel_ is not None:
+            raise InputError("A kernel model is no sum over its columns. Score it with predict.")
+        return Formula.of_plane(self.plane_, self.encoder_.columns_)
+
+    @property
     def _flat_plane(self) -> Plane:
         if self.kernel_ is not None:
             raise AttributeError("Under a kernel, the columns have no coefficients or boundary.")
@@ -97,7 +146,24 @@ class LinearModel(SolvedModel):
             fit = partial(kernel.fit, A, labels, self.encoder_.features_, self._formulation())
             self.kernel_, A = clock.within_limit(fit)
             keywords["features"], table = self.kernel_.features, MixedColumns(self.encoder_, A)
-        return super()._solve(A, labels, table, clock, **keywords)
+        super()._solve(A, labels, table, clock, **keywords)
+        if "_specimen" in vars(self):
+            self._specimen_score = self.plane_.score(some := A[self._specimen.index])
+            if kernel is None and isinstance(self._specimen.X, pd.DataFrame):
+                self._warn_of_leaks(some)
+        return self
+
+    def _warn_of_leaks(self, A: Any) -> None:
+        """Only the columns that move the score most are looked at, and only if it does well."""
+        rows = self._specimen
+        right = np.bincount(rows.is_positive, (self._specimen_score > 0) == rows.is_positive)
+        if (right / np.bincount(rows.is_positive).clip(1)).mean() < _SUSPECT_ACCURACY:
+            return
+        strongest = np.argsort(-importances(self.encoder_, self.plane_.coef, A, None))[:_SUSPECTS]
+        columns = [c for j in strongest if (c := self.encoder_.columns_[j]).features]
+        typed = self.encoder_.read(rows.X, [column.name for column in columns])
+        if leaks := find_leaks(columns, typed, rows.is_positive, rows.weight):
+            warn(leak_remark(leaks))
 
     @property
     def _scorer(self) -> Scorer:

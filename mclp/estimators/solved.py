@@ -47,7 +47,7 @@ class SolvedModel(EncodedModel):
         """
         from mclp.solving.api import Clock  # a saved model scores without loading Pyomo
 
-        self.__dict__.pop("plane_", None)  # a failed fit must not leave it beside a new encoder
+        self._forget("plane_")  # a failed fit must not leave it beside a new encoder
         clock = Clock(self.time_limit)
         self._check_settings(is_lazy(X))
         if is_lazy(X):

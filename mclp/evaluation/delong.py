@@ -16,7 +16,7 @@ from scipy.special import ndtr, ndtri
 from mclp.evaluation.ranking import Floats, Ranking, check_scores, rank
 from mclp.labels import Labels, binary_labels, check_order
 
-_Z_95 = float(ndtri(0.975))
+Z_95 = float(ndtri(0.975))
 
 
 class Interval(NamedTuple):
@@ -52,7 +52,7 @@ def auc_with_interval(ranking: Ranking) -> tuple[float, Interval]:
     of_positive, of_negative = _placements(ranking)
     auc, variance = _mean_and_variance(of_positive, np.diff(ranking.tp))
     variance += _mean_and_variance(of_negative, np.diff(ranking.fp))[1]
-    return auc, Interval.around(auc, _Z_95 * math.sqrt(variance))
+    return auc, Interval.around(auc, Z_95 * math.sqrt(variance))
 
 
 def delong_test(
@@ -76,7 +76,7 @@ def delong_test(
         statistic=statistic,
         p_value=float(2 * ndtr(-abs(statistic))),
         difference=difference,
-        interval=Interval.around(difference, _Z_95 * error, lowest=-1.0),
+        interval=Interval.around(difference, Z_95 * error, lowest=-1.0),
         positive=labels.positive,
     )
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from mclp.errors import InputError
 from mclp.evaluation.confusion import Confusion
-from mclp.evaluation.delong import Interval, auc_with_interval
+from mclp.evaluation.delong import Z_95, Interval, auc_with_interval
 from mclp.evaluation.ranking import Floats, Ranking, check_scores, rank
 from mclp.labels import binary_labels, check_order
 
@@ -34,6 +34,19 @@ class Evaluation:
     @property
     def gini(self) -> float:
         return 2 * self.auc - 1
+
+    @property
+    def gini_interval(self) -> Interval:
+        return Interval(2 * self.auc_interval.low - 1, 2 * self.auc_interval.high - 1)
+
+    @cached_property
+    def ks_interval(self) -> Interval:
+        """From the two classes' binomial errors at the widest gap, taking its place as known."""
+        ranking = self.ranking
+        cut = np.abs(ranking.tpr - ranking.fpr).argmax()
+        rates = np.array([ranking.tpr[cut], ranking.fpr[cut]])
+        variance = rates * (1 - rates) @ [1 / ranking.tp[-1], 1 / ranking.fp[-1]]
+        return Interval.around(self.ks, Z_95 * math.sqrt(variance))
 
     @cached_property
     def confusion(self) -> Confusion:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
@@ -59,6 +59,15 @@ def _replace(target: Path, draft: Path) -> None:
     if target.exists():
         shutil.copymode(target, draft)
     draft.replace(target)
+
+
+def check_outputs(outputs: Sequence[StrPath | None], *inputs: StrPath | None) -> None:
+    """As ``check_output``, and refuse two that are one file."""
+    paths = [Path(output).resolve() for output in outputs if output is not None]
+    if len(set(paths)) < len(paths):
+        raise InputError("The outputs need different files.")
+    for output in outputs:
+        check_output(output, *inputs)
 
 
 def check_output(output: StrPath | None, *inputs: StrPath | None) -> None:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mclp.encoding.cells import levels_of, refuse
+from mclp.encoding.cells import levels_of, odd_spellings, refuse
 from mclp.encoding.evidence import Kind
+from mclp.encoding.handling import BY_CHOICE
 from mclp.encoding.identifiers import is_identifier, may_be_identifier
 from mclp.encoding.numbers import Numbers
 from mclp.encoding.schema import Schema, attach, examine, learn, read
@@ -35,6 +36,7 @@ class Dataset:
 
     ``X`` carries the file's spellings in its ``attrs``, and a model fitted on it keeps them.
     ``shares`` has each class's part of the weight. With an ``order``, none is ``positive``.
+    ``left_out`` says why each other column of the file is not in ``X``.
     """
 
     X: pd.DataFrame
@@ -47,6 +49,7 @@ class Dataset:
     groups: pd.Series | None = None
     time: pd.Series | None = None
     order: tuple[Any, ...] | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def positive_share(self) -> float:
@@ -98,7 +101,11 @@ def _split(table: Table, roles: Roles) -> Dataset:
     for name, spelling in plan.schema.items():
         few = spelling.kind == "category" and len(frame[name].cat.categories) <= MAX_TEXTS
         if few and not spelling.exact:
+            plan.schema[name] = replace(
+                spelling, variants=odd_spellings(frame[name].cat.categories)
+            )
             frame[name] = _tidied(frame[name])
+    attach(plan.schema, frame)
     return plan.dataset(frame, lambda value: value)
 
 
@@ -110,6 +117,7 @@ class Plan:
     features: list[str]
     options: ReadOptions
     notes: tuple[str, ...]
+    left_out: Mapping[str, str]
     schema: Schema = field(default_factory=dict)
     labels: Mapping[str, Any] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
@@ -134,7 +142,12 @@ class Plan:
             if table.cells[name].notna().any()
         ]
         features = [name for name in kept if name not in serial]
-        return cls(replace(roles, **found), features, table.options, tuple(notes))
+        left_out = {
+            name: "identifies the rows" for name in serial if table.cells[name].notna().any()
+        }
+        left_out |= dict.fromkeys(map(table.find, roles.ignore), BY_CHOICE)
+        left_out |= {found[role]: f"the {role}" for role in ("group", "time") if found[role]}
+        return cls(replace(roles, **found), features, table.options, tuple(notes), left_out)
 
     def completed(self, total: Callable[[Callable[[Table], Any]], Any]) -> "Plan":
         """With the schema and the labels, from ``total``: a function's sum over all the parts."""
@@ -174,7 +187,9 @@ class Plan:
         weight, groups, time = (n and frame[n] for n in (roles.weight, roles.group, roles.time))
         shares = {label: total / totals.total() for label, total in totals.items()}
         X, y, rows = frame[self.features], frame[roles.target], self.counts.total()
-        return Dataset(X, y, weight, positive, self.notes, rows, shares, groups, time, order)
+        return Dataset(
+            X, y, weight, positive, self.notes, rows, shares, groups, time, order, self.left_out
+        )
 
 
 def check_weight_column(table: Table, weights: pd.Series) -> None:

@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from mclp.encoding.cells import TRUTHS, as_levels, key, levels_of, refuse
+from mclp.encoding.cells import TRUTHS, as_levels, identity, key, levels_of, refuse, unguarded
 from mclp.encoding.table import Table
 from mclp.errors import InputError
-from mclp.files.layout import unguarded
 from mclp.labels import FOR_MORE_CLASSES
 from mclp_formulations.features import suggest
 
@@ -77,12 +76,3 @@ def find_order(texts: Sequence[Any], labels: Iterable[Any]) -> tuple[Any, ...]:
     numbers = all(isinstance(label, int) for label in known.values())
     spelt = ((identity(text), str(text).strip()) for text in texts)
     return tuple(known.get(same, same if numbers else text) for same, text in spelt)
-
-
-def identity(label: object) -> str | int:
-    """What all spellings of one label share."""
-    name = key(unguarded(str(label)))
-    try:
-        return int(name.removesuffix(".0"))
-    except ValueError:
-        return name

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.cells import key, tidy
+from mclp.encoding.cells import key, tidy, unguarded
 from mclp.encoding.numbers import is_number
 from mclp.encoding.table import Table
 from mclp.errors import InputError
@@ -90,11 +90,6 @@ def make_table(
             empty[empty] = rest.isna() | rest.astype("str").str.isspace()
     cells = (cells[~empty] if empty.any() else cells).set_axis(names, axis=1)
     return Table(cells, options, dialect, (*unnamed, *indexes), notes)
-
-
-def unguarded(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running text as a formula."""
-    return re.sub(r"^'(?=\s*[-+=@])", "", text)
 
 
 def _likely_header(rows: Mapping[int, Row], no_header: bool) -> int:

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
+from itertools import groupby
 from typing import Any
 
 import matplotlib
@@ -14,6 +15,8 @@ from matplotlib.axes import Axes
 
 from mclp.files.atomic import StrPath, atomic_write
 from mclp.reports.tables import as_text, is_numeric
+
+_SHORT_TABLE = 30  # rows, which are not split in print
 
 
 class Page:
@@ -37,22 +40,34 @@ class Page:
     def text(self, *paragraphs: str) -> None:
         self._blocks += [("text", paragraph) for paragraph in paragraphs]
 
+    def items(self, lines: Iterable[str]) -> None:
+        self._blocks.append(("items", list(lines)))
+
+    def facts(self, facts: Mapping[str, str]) -> None:
+        self._blocks.append(("facts", facts))
+
     def table(
         self,
         table: pd.DataFrame,
         formats: Mapping[str, str] | None = None,
         marked: Iterable[bool] | None = None,
+        grouped: bool = False,
     ) -> None:
         """The columns of a table, not its index, with the ``marked`` rows tinted as a warning.
 
-        ``formats`` gives format specifications by column, such as ``".1%"``.
+        ``formats`` gives format specifications by column, such as ``".1%"``. If ``grouped``,
+        rows that share a first cell show it once, and stay on one printed page unless many.
         """
         cells = as_text(table, formats)
         marks = [False] * len(table) if marked is None else marked
+        rows = list(zip(marks, cells.to_numpy().tolist(), strict=True))
+        runs = groupby(rows, lambda row: grouped and row[1][0])
         block = {
             "columns": list(cells.columns),
             "numeric": [is_numeric(column) for _, column in cells.items()],
-            "rows": list(zip(marks, cells.to_numpy().tolist(), strict=True)),
+            "groups": [list(run) for _, run in runs],
+            "grouped": grouped,
+            "short": len(rows) <= _SHORT_TABLE,
         }
         self._blocks.append(("table", block))
 
@@ -65,7 +80,7 @@ class Page:
             loader=PackageLoader("mclp.reports", ""), autoescape=True, trim_blocks=True
         )
         return templates.get_template("page.html").render(
-            self._head, blocks=self._blocks, version=version("mclp-classifier")
+            self._head, blocks=self._blocks, short=_SHORT_TABLE, version=version("mclp-classifier")
         )
 
     def write(self, path: StrPath) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from mclp.errors import InputError
@@ -179,3 +180,13 @@ def _percent(ax: Axes, which: str) -> None:
 
 def _caught(result: Evaluation) -> str:
     return f"TPR: share of {label(result.positive)} selected"
+
+
+def draw_calibration(bands: Any, ax: Axes | None = None) -> Axes:
+    """The ``observed`` rate of each band against its ``predicted`` one."""
+    ax, top = style.axes(ax), max(bands.predicted.max(), bands.observed.max())
+    ax.plot([0, top], [0, top], linestyle="--", color=style.GUIDE)
+    ax.plot(bands.predicted, bands.observed, marker="o", color=style.NEGATIVE)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return style.finish(ax, "Calibration", "Predicted", "Observed")

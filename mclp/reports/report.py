@@ -1,4 +1,4 @@
-"""``write_report``: the page for an evaluation, a comparison, a study or a scorecard."""
+"""``write_report``: the page for an evaluation, a comparison, a study, a card or a validation."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,13 @@ from mclp.reports import ordinal, plots, study_plots, style, summaries
 from mclp.reports.page import Page
 from mclp.reports.scorecard import scorecard_page
 from mclp.reports.tables import cell, class_name
+from mclp.reports.validation import validation_page
 
 if TYPE_CHECKING:
     from mclp.scorecard.estimator import ScorecardClassifier
     from mclp.studies.comparison import Comparison
     from mclp.studies.zhu import Study
+    from mclp.validation.api import Validation
 
 Judged = Evaluation | OrdinalEvaluation
 
@@ -25,7 +27,7 @@ _CURVES_TEXT = (
 
 
 def write_report(
-    result: "Judged | Mapping[str, Judged] | Comparison | Study | ScorecardClassifier",
+    result: "Judged | Mapping[str, Judged] | Comparison | Study | ScorecardClassifier | Validation",
     path: StrPath,
     *,
     subject: str = "",
@@ -34,7 +36,7 @@ def write_report(
     """Write one self-contained HTML page.
 
     Args:
-        result: An evaluation, several by name, a comparison, a study or a fitted scorecard.
+        result: An evaluation, several by name, a comparison, a study, a scorecard or a validation.
         subject: What the data is, for the title.
         remarks: Paragraphs of your own, shown under the first table.
     """
@@ -46,6 +48,8 @@ def write_report(
         page = (ordinal.evaluation_page if ordered else _evaluation_page)(named, subject, remarks)
     elif hasattr(result, "reasons"):
         page = scorecard_page(result, subject, remarks)
+    elif hasattr(result, "csi"):
+        page = validation_page(result, subject, remarks)  # type: ignore[arg-type]
     elif hasattr(result, "claims"):
         page = _study_page(result, subject, remarks)  # type: ignore[arg-type]
     else:
@@ -58,7 +62,12 @@ def _evaluation_page(
 ) -> Page:
     name, best = max(results.items(), key=lambda named: named[1].auc)
     several = len(results) > 1
-    verdict = f"{name!r} has the highest AUC. " * several + summaries.evaluation_verdict(best)
+    level = (
+        r.auc_interval.high >= best.auc_interval.low for r in results.values() if r is not best
+    )
+    lead = "has the highest AUC"
+    lead = f"{name!r} {lead}{', but its interval overlaps that of another' * any(level)}. "
+    verdict = lead * several + summaries.evaluation_verdict(best)
     page = Page(f"Score evaluation{subject}", verdict, summaries.classes_line(best))
     if several:
         page.table(summaries.measures_table(results))

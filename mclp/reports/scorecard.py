@@ -1,153 +1,144 @@
-"""A scorecard's plots, and its page."""
+"""A scorecard's page, for those who must sign it off."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date
-from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
-from matplotlib.ticker import PercentFormatter
 
-from mclp.deploy.model_file import describe_fit
-from mclp.errors import InputError
-from mclp.reports import style
+from mclp.deploy.model_file import checksum_of, describe_fit
+from mclp.estimators.leaks import leak_remark
+from mclp.reports import card_tables, plots
+from mclp.reports.card_plots import draw_pair, draw_points
+from mclp.reports.card_tables import points_text
+from mclp.reports.cutoff import plot_cutoffs
 from mclp.reports.page import Page
-from mclp.reports.tables import class_name
-from mclp.scorecard.card import Card, Characteristic
+from mclp.reports.tables import count, span
+from mclp.scorecard.card import Card
 from mclp.scorecard.pair_tables import readable_pair
-from mclp.scorecard.table import FORMATS, OTHER, readable, scale_line
-from mclp_formulations.features import suggest
 
-_MOST_PLOTS, _MOST_PAIR_PLOTS, _MOST_LEVELS = 40, 20, 15
-_BACKDROP = "#d5dbe1"
+_MOST_PLOTS, _MOST_PAIR_PLOTS = 40, 20
 
 
-def plot_points(model: Any, column: str, ax: Axes | None = None) -> Axes:
-    """A scorecard's points for one column, over the distribution of its training rows."""
-    parts = {part.name: part for part in model.card_.characteristics}
-    if column not in parts:
-        raise InputError(f"The scorecard has no column {column!r}. {suggest(column, parts)}")
-    table = model.points_table_.iloc[1:]
-    return _plot(parts[column], table[table.column == column], ax)
-
-
-def plot_pair(model: Any, first: str, second: str, ax: Axes | None = None) -> Axes:
-    """A heat map of a scorecard's further points for a pair of columns."""
-    tables = model.pair_tables_
-    if (first, second) in tables:
-        return _plot_pair(tables[first, second], ax)
-    if (second, first) in tables:
-        return _plot_pair(tables[second, first].T, ax)
-    known = suggest(f"{first} × {second}", (pair.name for pair in model.card_.pairs))
-    raise InputError(
-        f"The scorecard has no pair of {first!r} and {second!r}. {known * bool(tables)}"
-    )
-
-
-def _plot_pair(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    ax, points = style.axes(ax), table.to_numpy()
-    most = np.abs(points).max() or 1
-    ax.pcolormesh(points, cmap="RdBu", vmin=-most, vmax=most, edgecolors="white", linewidth=1)
-    for (row, place), value in np.ndenumerate(points):
-        colour = "white" if abs(value) > 0.6 * most else "black"
-        text = f"{value:z.{int(most < 10)}f}"
-        ax.text(place + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
-    for axis, labels in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
-        texts = [f"{x:,.6g}" if isinstance(x, float) else style.short(x, 18) for x in labels]
-        axis.set_ticks(np.arange(len(labels)) + 0.5, texts)
-    ax.tick_params("x", labelrotation=45 * (len(table.columns) > 3))
-    down, across = style.short(table.index.name), style.short(table.columns.name)
-    style.finish(ax, style.short(f"{down} × {across}", 44), across, down)
-    ax.grid(False)
-    return ax
-
-
-def _plot(part: Characteristic, lines: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    ax, histogram = style.axes(ax, size=(5.2, 3.2)), np.array(part.curves[0].histogram)
-    if not histogram.size:
-        return _plot_levels(part, lines[lines.value != OTHER], ax)
-    knots, apart = lines.iloc[: len(part.curves[0].knots)], lines.iloc[len(part.curves[0].knots) :]
-    ax.plot(knots.value.tolist(), knots.points, marker="o", markersize=4, color=style.NEGATIVE)
-    edges = np.linspace(ax.dataLim.xmin, ax.dataLim.xmax, len(histogram) + 1)
-    heights = 0.35 * histogram / (histogram.max() or 1)
-    at_foot = ax.get_xaxis_transform()
-    ax.stairs(heights, edges, fill=True, color=_BACKDROP, transform=at_foot, zorder=0.6)
-    ax.axhline(0, color=style.GUIDE, linewidth=0.8)
-    for line, dashes in zip(apart[apart.share > 0].itertuples(), cycle(["--", ":", "-."])):
-        label = f"{line.value} {line.share:.1%}"
-        ax.axhline(line.points, color=style.POSITIVE, linestyle=dashes, label=label)
-    if isinstance(knots.value.iloc[0], date):
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
-    else:
-        ax.locator_params("x", nbins=5)
-    return style.finish(ax, style.short(part.name), "Value, over its distribution", "Points")
-
-
-def _plot_levels(part: Characteristic, lines: pd.DataFrame, ax: Axes) -> Axes:
-    shown = lines.nlargest(_MOST_LEVELS, "share").sort_values("points")
-    colours = np.where(shown.points < 0, style.POSITIVE, style.NEGATIVE)
-    ax.barh(range(len(shown)), shown.points, color=colours, height=0.6)
-    labels = [f"{style.short(line.value)} ({line.share:.0%})" for line in shown.itertuples()]
-    ax.set_yticks(range(len(shown)), labels)
-    ax.axvline(0, color=style.GUIDE, linewidth=0.8)
-    some = f", for the {len(shown)} commonest of {len(lines)} levels" * (len(shown) < len(lines))
-    return style.finish(ax, style.short(part.name), f"Points{some}", "")
-
-
-def scorecard_page(model: Any, subject: str, remarks: Sequence[str]) -> Page:
-    card, record, positive = model.card_, describe_fit(model), class_name(model.positive_)
-    tuning = pd.DataFrame(record["tuning"])
-    parts = {part.name: part for part in card.characteristics if not part.is_flat}
-    cut_off, rate = card.cut_off, card.prior
+def scorecard_page(
+    model: Any,
+    subject: str,
+    remarks: Sequence[str],
+    cutoffs: tuple[pd.DataFrame, str] | None = None,
+) -> Page:
+    """``cutoffs`` is a table of them and whose rows it is of, in place of the held-out ones."""
+    card, record, positive = model.card_, describe_fit(model), card_tables.own_label(model)
+    tuning, development = pd.DataFrame(record["tuning"]), model.development_
+    base, cut_off = (points_text(card, p) for p in (card.base_points, card.least_approved))
     pairs = f" and {len(card.pairs)} pairs of columns" * bool(card.pairs)
+    why = (
+        "is declined"
+        if card.chosen_cut_off is not None
+        else f"is riskier than the average training row ({card.prior:.1%})"
+    )
     verdict = (
-        f"A row earns {card.base_points:.1f} base points, plus points for each of {len(parts)} "
-        f"columns{pairs}. Below {cut_off:.1f} points it is more likely to be {positive} than the "
-        f"average training row ({rate:.1%}), and is predicted so."
+        f"A row earns {base} base points, plus points for each of {len(card.used)} columns{pairs}. "
+        f"Below {cut_off} points it {why}, and is predicted {positive}."
     )
-    page = Page(f"Scorecard{subject}", verdict, scale_line(card, positive))
-    page.tiles(
-        {
-            "Held-out AUC": f"{tuning.auc[tuning.chosen].item():.3f}",
-            "Base points": f"{card.base_points:.1f}",
-            "Cut-off": f"{cut_off:.1f}",
-            "Columns with points": f"{len(card.used)} of {len(card.characteristics)}",
-        }
-    )
+    tiles = {"Held-out Gini": f"{2 * tuning.auc[tuning.chosen].item() - 1:.3f}"}
+    if development and (found := development.performance):
+        tiles["Held-out KS"] = f"{found.ks:.3f}"
+        verdict += " Its held-out ranking is not shown to beat chance." * (
+            found.gini_interval[0] <= 0
+        )
+        verdict += f" {leak_remark(development.leaks)}" * bool(development.leaks)
+    page = Page(f"Scorecard{subject}", verdict, card_tables.scale_line(card, positive))
+    columns = f"{len(card.used)} of {len(card.characteristics)}"
+    page.tiles(tiles | {"Base points": base, "Cut-off": cut_off, "Columns with points": columns})
     page.text(*remarks)
-    page.section(
-        "Columns and reasons",
-        "Points are counted from the average row. A row's main reason is the column in which it "
-        f"loses most; the shares are of the training rows predicted {positive}."
-        + " A pair's points count half for each of its columns."
-        * bool(card.pairs),
-    )
-    importance = pd.DataFrame(record["importance"])
-    headings = {"column": "Column", "points": "Mean points either way", "reason": "Main reason"}
-    page.table(
-        importance.rename(columns=headings), {headings["points"]: ".1f", "Main reason": ".1%"}
-    )
-
-    table = model.points_table_
-    lines = table.iloc[1:].groupby("column")
-    first = f" These are the first {_MOST_PLOTS} columns." * (len(parts) > _MOST_PLOTS)
-    page.section("Curves", f"More points mean less risk. Each plot has a scale of its own.{first}")
-    names = [name for name in importance.column if name in parts][:_MOST_PLOTS]
-    page.plots(*(_plot(parts[name], lines.get_group(name)) for name in names))
-    page.section(
-        "Points table",
-        "A number's points run straight from one listed value to the next, and stay flat beyond "
-        "the first and the last. Share is the training rows of that category, or nearest that "
-        f"value, and Rate is the rate of {positive} among them.",
-    )
-    page.table(readable(table, card), FORMATS)
+    _add_data(page, model)
+    _add_constraints(page, record)
+    _add_columns(page, model, pd.DataFrame(record["importance"]), positive)
     _add_pairs(page, list(model.pair_tables_.values()))
+    if cutoffs is None and development and development.held_out:
+        cutoffs = model.cutoff_table(), card_tables.HELD_OUT
+    if cutoffs is not None:
+        line = card_tables.cutoff_line(cutoffs[0], card, cutoffs[1])
+        page.section("Cut-off", f"{line} {card_tables.grades_line(card)}")
+        page.plots(plot_cutoffs(model, cutoffs[0]))
+        page.table(card_tables.readable_cutoffs(cutoffs[0], card))
     _add_probabilities(page, card, pd.DataFrame(record["calibration"]), positive)
     _add_fit(page, record, tuning)
     return page
+
+
+def _add_data(page: Page, model: Any) -> None:
+    encoder, facts = model.encoder_, {}
+    left_out = {c.name: c.reason for c in encoder.columns_ if c.kind == "unused"}
+    if found := model.development_:
+        weights = "None: each row counts once"
+        if found.total_weight is not None:
+            weights = f"{found.weight or 'Given'}, adding up to {count(found.total_weight)}"
+        left_out = {**found.left_out, **left_out}
+        facts = {
+            "Rows and columns": f"{found.rows:,} rows of {len(encoder.columns_):,} columns",
+            "Target": f"{found.target or 'Unnamed'}, in which {model.positive_!r} is the bad "
+            f"outcome: {found.rate:.2%} of the rows",
+            "Weights": weights,
+        }
+        if held := found.performance:
+            facts["Held-out Gini"] = f"{held.gini:.3f} (95% interval {span(*held.gini_interval)})"
+            facts["Held-out KS"] = f"{held.ks:.3f} (95% interval {span(*held.ks_interval)})"
+    facts["Left out"] = "; ".join(f"{name} ({why})" for name, why in left_out.items()) or "Nothing"
+    facts["Checksum of the model file"] = checksum_of(model)
+    page.section("The data and the model")
+    page.facts(facts)
+
+
+def _add_constraints(page: Page, record: Mapping[str, Any]) -> None:
+    if said := record.get("in_words", record["constraints"]):
+        page.section("What the card had to keep to")
+        page.items(said)
+    else:
+        page.text("No constraint was set: the data alone shaped the card.")
+
+
+def _add_columns(page: Page, model: Any, importance: pd.DataFrame, positive: str) -> None:
+    card = model.card_
+    page.section(
+        "Columns and reasons",
+        "Points are counted from the average row. A row's main reason is the column in which it "
+        "loses most; the shares are of the training rows that are riskier than average."
+        + " A pair's points count half for each of its columns."
+        * bool(card.pairs),
+    )
+    headings = {"column": "Column", "points": "Mean points either way", "reason": "Main reason"}
+    used = importance[importance.column.isin(card.used)].rename(columns=headings)
+    if labels := dict(card.labels):
+        used.insert(1, "Label", used.Column.map(labels).fillna(""))
+    page.table(used, {headings["points"]: ".1f", "Main reason": ".1%"})
+    page.text(*filter(None, [card_tables.without_points(card)]))
+
+    table = model.points_table_
+    lines, own = (
+        table.iloc[1:].groupby("column"),
+        {c.name for c in card.characteristics if not c.is_flat},
+    )
+    first = f" These are the first {_MOST_PLOTS} columns." * (len(own) > _MOST_PLOTS)
+    page.section(
+        "Bins" if card.whole else "Curves",
+        "More points mean less risk. Diamonds are the observed bad rate of ten rows or more, on an "
+        "axis that runs downwards; they do not allow for the other columns, as the points do. "
+        f"Codes and gaps stand apart, on the right. Each plot has scales of its own.{first}",
+    )
+    names = [name for name in importance.column if name in own][:_MOST_PLOTS]
+    page.plots(*(draw_points(model, name, lines.get_group(name)) for name in names))
+    page.section(
+        "Points table",
+        f"{card_tables.reading_line(card)}. The count and the rate of {positive} are of just the "
+        "training rows that a line names. A line with none is for what training never saw.",
+    )
+    page.table(card_tables.readable(table, card), grouped=True)
+    if card.wordings:
+        page.section(
+            "The texts of the reasons", "Any other reason is told by its column and value."
+        )
+        page.table(pd.DataFrame(card.wordings).rename(columns=str.capitalize), grouped=True)
 
 
 def _add_pairs(page: Page, tables: list[pd.DataFrame]) -> None:
@@ -159,7 +150,7 @@ def _add_pairs(page: Page, tables: list[pd.DataFrame]) -> None:
         "Each pair of columns earns these further points, the strongest pair first. They run "
         f"straight between a number's listed values, and stay flat beyond them.{first}",
     )
-    page.plots(*map(_plot_pair, tables[:_MOST_PAIR_PLOTS]))
+    page.plots(*map(draw_pair, tables[:_MOST_PAIR_PLOTS]))
     for table in tables:
         page.table(readable_pair(table))
 
@@ -170,12 +161,7 @@ def _add_probabilities(page: Page, card: Card, bands: pd.DataFrame, positive: st
         f"The chance of {positive} comes from a logistic curve through held-out scores, at the "
         "training rows' own rate. The plot sets it against the outcomes of those rows, in tenths.",
     )
-    ax, top = style.axes(), max(bands.predicted.max(), bands.observed.max())
-    ax.plot([0, top], [0, top], linestyle="--", color=style.GUIDE)
-    ax.plot(bands.predicted, bands.observed, marker="o", color=style.NEGATIVE)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
-    page.plots(style.finish(ax, "Calibration", "Predicted", "Observed"))
+    page.plots(plots.draw_calibration(bands))
     step = card.scale.points_to_double
     points = step * (round(card.cut_off / step) + np.arange(-4, 5))
     chance = card.probability((points - card.cut_off) / card.scale.factor)
@@ -189,7 +175,8 @@ def _add_fit(page: Page, record: Mapping[str, Any], tuning: pd.DataFrame) -> Non
         "Loss is the held-out Brier score with balanced classes. The favourite, in the first "
         "row, stays unless another's loss is lower by more than the standard error of their "
         "difference. A row with a price is that winner with details, and must beat it by a "
-        "quarter of one. The chosen AUC helped to choose it, so expect a little less on new rows.",
+        "quarter of one. A row of bins is the winner cut into intervals. "
+        "The chosen AUC helped to choose it, so expect a little less on new rows.",
     )
     shown = tuning.assign(chosen=np.where(tuning.chosen, "yes", ""))
     shown = shown.rename(columns=lambda name: {"l1": "l1", "auc": "AUC"}.get(name, name.title()))
@@ -198,5 +185,4 @@ def _add_fit(page: Page, record: Mapping[str, Any], tuning: pd.DataFrame) -> Non
     page.text(
         f"{record['formulation']} on {record['solver']} ended {record['status']}: objective "
         f"{record['objective']:.8g}{bound}.",
-        f"Side constraints: {', '.join(record['constraints']) or 'none'}.",
     )

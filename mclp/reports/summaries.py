@@ -7,7 +7,7 @@ import pandas as pd
 
 from mclp.evaluation import DeLongTest, Evaluation
 from mclp.reports.ordinal import order_line
-from mclp.reports.tables import as_text, cell, class_name, count, span
+from mclp.reports.tables import as_text, cell, class_name, count, p_value, span
 
 if TYPE_CHECKING:
     from mclp.studies.comparison import Comparison
@@ -65,7 +65,8 @@ def measures_table(results: Mapping[str, Evaluation]) -> pd.DataFrame:
 def paired_line(name: str, first: str, test: DeLongTest) -> str:
     return (
         f"The AUC of {name!r} differs from that of {first!r} by {test.difference:+.4f} (95% "
-        f"interval {span(*test.interval)}, p {_p(test.p_value, '= ')} by DeLong's paired test)."
+        f"interval {span(*test.interval)}, p {p_value(test.p_value, '= ')} by DeLong's "
+        "paired test)."
     )
 
 
@@ -123,6 +124,8 @@ def comparison_verdict(result: "Comparison") -> str:
     best, (name, chance) = sound[result.measure].idxmax(), LEADING[result.measure]
     mean, low, high = table.loc[best].iloc[:3]
     words = f"{best} ranks best, with a mean test {name} of {mean:.3f}"
+    if len(sound) > 1 and not _leads(result, sound, best):
+        words = f"No model is shown to be best. {best} has the highest mean test {name}, {mean:.3f}"
     words += f" (95% interval {span(low, high)})."
     if not low > chance:
         words += " That is not shown to be better than chance."
@@ -134,11 +137,16 @@ def comparison_verdict(result: "Comparison") -> str:
         words += (
             f" {'It' if rival.name == best else rival.name} is "
             f"{'level with' if gap.startswith('0.000') else gap} the baseline {baseline}; the "
-            f"difference is {meaning} (p {_p(rival.p_value, '= ')})."
+            f"difference is {meaning} (p {p_value(rival.p_value, '= ')})."
         )
     if len(unsound := table.index.difference(sound.index, sort=False)):
         words += f" Failed or collapsed: {', '.join(unsound)}."
     return words
+
+
+def _leads(result: "Comparison", sound: pd.DataFrame, best: str) -> bool:
+    """Whether it is ahead of every other model by more than chance."""
+    return all(result.p_value(best, other) < 0.05 for other in sound.index.drop(best))
 
 
 def comparison_line(result: "Comparison") -> str:
@@ -150,7 +158,7 @@ def comparison_line(result: "Comparison") -> str:
 def comparison_table(result: "Comparison") -> pd.DataFrame:
     table, measure = result.table.reset_index(), result.measure
     table["interval"] = list(map(span, table[f"{measure}_low"], table[f"{measure}_high"]))
-    table["p_value"] = table.p_value.map(_p)
+    table["p_value"] = table.p_value.map(p_value)
     if result.order:
         heading = "Rank correlation"
         others = {
@@ -263,7 +271,3 @@ def _labelled(table: pd.DataFrame, **columns: tuple[str, str]) -> pd.DataFrame:
     """These columns as text, each given as its heading and its format."""
     text = as_text(table[list(columns)], {key: spec for key, (_, spec) in columns.items()})
     return text.set_axis([heading for heading, _ in columns.values()], axis=1)
-
-
-def _p(value: float, equals: str = "") -> str:
-    return "< 0.001" if value < 0.001 else equals + cell(value, ".3f")

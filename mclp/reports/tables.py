@@ -39,6 +39,12 @@ def span(low: float, high: float) -> str:
     return UNDEFINED if pd.isna(low) else f"{low:.3f} to {high:.3f}"
 
 
-def class_name(label: object) -> str:
-    """A label as it reads in a sentence: ``'bad'``, or ``class 1``."""
-    return repr(label) if isinstance(label, str) else f"class {label}"
+def class_name(label: object, target: str | None = None) -> str:
+    """A label as it reads in a sentence: ``'bad'``, ``default = 1``, or else ``class 1``."""
+    if isinstance(label, str):
+        return repr(label)
+    return f"{target} = {label}" if target else f"class {label}"
+
+
+def p_value(value: float, equals: str = "") -> str:
+    return "< 0.001" if value < 0.001 else equals + cell(value, ".3f")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, pairwise
-from math import isfinite, log
+from itertools import pairwise
+from math import ceil, isfinite, log
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,15 @@ import pandas as pd
 
 from mclp.encoding.encoder import Scorer
 from mclp.errors import InputError
+from mclp.estimators.one_row import MOST_LOG_ODDS
 from mclp.scorecard.ramps import Floats, Product, by_column, column
 
 BASE = "(base)"
 # Every part is a multiple of this, so parts add up without rounding, in any order.
 _GRAIN = 2.0**-40
+_DIGITS = 6
+REASONS = 3
+LEAST_LOSS = 1e-6  # of points, for a reason; less is rounding
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,16 @@ class Scale:
         """The points for one unit of log-odds."""
         return -self.points_to_double / log(2)
 
-    def points(self, log_odds: float) -> float:
+    @property
+    def one_point(self) -> float:
+        """Its effect on the score, whose multiples add up exactly, so that ties stay tied."""
+        return float(_on_grain(1 / self.factor))
+
+    def points(self, log_odds: Any) -> Any:
         return self.base_points + self.factor * (log_odds + log(self.base_odds))
+
+    def log_odds(self, points: Any) -> Any:
+        return (points - self.base_points) / self.factor - log(self.base_odds)
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,7 @@ class Curve:
         shares: For each knot, the share of the training weight that lies nearest to it.
         positives: The part of each of those shares that is of the positive class.
         histogram: The shares in equal bins from the first knot to the last; none for an indicator.
+        observed: The mean value and the positive class's rate, in about each tenth of the rows.
     """
 
     feature: str
@@ -57,10 +70,15 @@ class Curve:
     shares: tuple[float, ...]
     positives: tuple[float, ...]
     histogram: tuple[float, ...]
+    observed: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
         if not len(self.knots) == len(self.slopes) + 1 == len(self.shares) == len(self.positives):
             raise ValueError(f"the curve of {self.feature!r} has lists of unequal length")
+
+    @property
+    def is_flat(self) -> bool:
+        return not any(self.slopes)
 
     def at(self, x: Any) -> Floats:
         """A sum of ramps. Unlike interpolation, it stays monotone to the last bit."""
@@ -73,6 +91,32 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Bins:
+    """A number's effect in each interval. One starts at each of the ``edges``.
+
+    ``shares`` and ``positives`` are as in a ``Curve``, for each interval.
+    """
+
+    feature: str
+    edges: tuple[float, ...]
+    effects: tuple[float, ...]
+    shares: tuple[float, ...]
+    positives: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if not len(self.edges) + 1 == len(self.effects) == len(self.shares) == len(self.positives):
+            raise ValueError(f"the bins of {self.feature!r} have lists of unequal length")
+
+    @property
+    def is_flat(self) -> bool:
+        return not any(self.effects)
+
+    def at(self, x: Any) -> Floats:
+        found = np.take(self.effects, np.searchsorted(self.edges, x, side="right"))
+        return np.where(np.isnan(x), np.nan, found)
+
+
+@dataclass(frozen=True)
 class Characteristic:
     """One of the user's columns. With ``offset``, its curves average 0 on the training rows.
 
@@ -81,12 +125,21 @@ class Characteristic:
 
     name: str
     offset: float
-    curves: tuple[Curve, ...]
+    curves: tuple[Curve | Bins, ...]
     unseen: float = 0.0
 
     @property
     def is_flat(self) -> bool:
-        return not any(any(curve.slopes) for curve in self.curves)
+        return all(curve.is_flat for curve in self.curves)
+
+    def of(self, A: Any, first: int) -> Floats:
+        """Its part of the score, where its features begin at the ``first`` column of ``A``."""
+        part = np.full(A.shape[0], self.offset)
+        for j, curve in enumerate(self.curves, first):
+            if not curve.is_flat:
+                part += curve.at(column(A, j))
+        part[np.isnan(part)] = self.unseen
+        return part
 
 
 @dataclass(frozen=True)
@@ -106,11 +159,28 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Wording:
+    """The modeller's code and text for one ``case`` of a column as a reason."""
+
+    column: str
+    case: str
+    code: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Card:
     """The score is ``base`` plus a part for each column, and one for each pair.
 
     It is a weight of evidence: the row's log-odds of the positive class, less the training rows'
-    ``prior_log_odds``. Every method takes encoded rows, with one column for each curve.
+    ``prior_log_odds``, or less those at a ``chosen_cut_off``. Every method takes encoded rows, with
+    one column for each curve.
+
+    Attributes:
+        rows: The weight of the training rows, if it is known.
+        whole: Whether the base and every part are whole points.
+        grades: Each one's name and least points, from the best. The last has no least.
+        labels: The modeller's names for some of the columns.
     """
 
     base: float
@@ -118,20 +188,39 @@ class Card:
     scale: Scale
     characteristics: tuple[Characteristic, ...]
     pairs: tuple[Pair, ...] = ()
+    rows: float | None = None
+    whole: bool = False
+    chosen_cut_off: float | None = None
+    grades: tuple[tuple[str, float | None], ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()
+    wordings: tuple[Wording, ...] = ()
 
     @property
     def base_points(self) -> float:
-        return self.scale.points(self.prior_log_odds + self.base)
+        return float(self.tidy(self.scale.points(self.prior_log_odds + self.base)))
 
     @property
     def cut_off(self) -> float:
-        """The points of a score of 0."""
-        return self.scale.points(self.prior_log_odds)
+        """The points of a score of 0. A row with fewer is predicted to be of the positive class."""
+        if (chosen := self.chosen_cut_off) is None:
+            return self.scale.points(self.prior_log_odds)
+        return ceil(chosen) - 0.5 if self.whole else chosen  # so that no row's score is 0
+
+    @property
+    def least_approved(self) -> float:
+        """The cut-off as a clerk would be told it."""
+        return float(ceil(self.cut_off)) if self.whole else self.cut_off
+
+    @property
+    def log_odds_at_cut_off(self) -> float:
+        if self.chosen_cut_off is None:
+            return self.prior_log_odds
+        return self.scale.log_odds(self.cut_off)
 
     @property
     def prior(self) -> float:
         """The positive class's share of the training weight."""
-        return self.probability(np.zeros(1)).item()
+        return chance(self.prior_log_odds).item()
 
     @property
     def used(self) -> list[str]:
@@ -152,47 +241,63 @@ class Card:
 
     def probability(self, score: Floats) -> Floats:
         """The chance of the positive class."""
-        return np.exp(-np.logaddexp(0, -(score + self.prior_log_odds)))
+        return chance(score + self.log_odds_at_cut_off)
+
+    def points_at(self, score: Any) -> Floats:
+        """The points of a score, without the dust of rounding."""
+        return self.tidy(np.round(self.cut_off + self.scale.factor * score, _DIGITS))
+
+    def tidy(self, points: Any) -> Floats:
+        return np.rint(points) + 0.0 if self.whole else points
+
+    def grade(self, points: Floats) -> pd.Categorical:
+        names, least = zip(*self.grades, strict=True)
+        below = np.searchsorted(-np.array(least[:-1], float), -points)
+        return pd.Categorical.from_codes(below, names, ordered=True)
 
     def contributions(self, A: Floats, points: bool) -> pd.DataFrame:
         names = [BASE, *(c.name for c in self.characteristics), *(p.name for p in self.pairs)]
         return pd.DataFrame(np.array(list(self._parts(A, points))).T, columns=names, copy=False)
 
-    def by_column(self, A: Floats) -> pd.DataFrame:
-        """Each column's part of the score, with half of that of each pair that it is in."""
-        _, *parts = self._parts(A, points=False)
-        own = dict(zip((c.name for c in self.characteristics), parts, strict=False))
-        for pair, part in zip(self.pairs, parts[len(own) :], strict=True):
-            for name in pair.columns:
-                own[name] += part / 2
-        return pd.DataFrame(own)
+    def by_column(self, contributions: pd.DataFrame) -> pd.DataFrame:
+        """Each column's part, with half of that of each pair that it is in."""
+        names = [c.name for c in self.characteristics]
+        parts = contributions.to_numpy().T[1:]
+        own, place = parts[: len(names)].copy(), {name: k for k, name in enumerate(names)}
+        for pair, part in zip(self.pairs, parts[len(names) :], strict=True):
+            own[[place[name] for name in pair.columns]] += part / 2
+        return pd.DataFrame(own.T, columns=names, copy=False)
 
-    def reasons(self, A: Floats, most: int = 3) -> pd.DataFrame:
-        """The columns that add most risk, beyond what they add to the average row."""
-        parts = self.by_column(A)
-        risk, rows, found = np.array(parts, order="C"), np.arange(len(parts)), {}
+    def reasons(self, points: pd.DataFrame, most: int = REASONS) -> pd.DataFrame:
+        """From ``contributions`` in points, the columns that lose most against the average row."""
+        parts = self.by_column(points)
+        left, rows, found = np.array(parts, order="C"), np.arange(len(parts)), {}
         for rank in range(1, most + 1):
-            worst = risk.argmax(axis=1)
-            codes = np.where(risk[rows, worst] > 0, worst, -1)
+            worst = left.argmin(axis=1)
+            codes = np.where(left[rows, worst] < -LEAST_LOSS, worst, -1)
             found[f"reason_{rank}"] = pd.Categorical.from_codes(codes, parts.columns)
-            risk[rows, worst] = 0
+            left[rows, worst] = 0
         return pd.DataFrame(found)
 
     def _parts(self, A: Floats, points: bool) -> Iterator[Floats]:
-        base, factor = (self.base_points, self.scale.factor) if points else (self.base, 1.0)
-        A, features = by_column(A), count()
-        yield np.full(A.shape[0], _on_grain(base))
+        A, first, factor = by_column(A), 0, self.scale.factor
+
+        def finished(part: Floats) -> Floats:
+            return _on_grain(self.tidy(factor * part) if points else part)
+
+        base = self.base + (self.prior_log_odds - self.log_odds_at_cut_off)
+        yield np.full(A.shape[0], _on_grain(self.base_points if points else base))
         for own in self.characteristics:
-            part = np.full(A.shape[0], own.offset)
-            for curve, j in zip(own.curves, features, strict=False):
-                if any(curve.slopes):
-                    part += curve.at(column(A, j))
-            part[np.isnan(part)] = own.unseen
-            yield _on_grain(factor * part)
+            yield finished(own.of(A, first))
+            first += len(own.curves)
         for pair in self.pairs:
             part = np.asarray(sum((product.of(A) for product in pair.products), pair.offset))
             part[np.isnan(part)] = 0
-            yield _on_grain(factor * part)
+            yield finished(part)
+
+
+def chance(log_odds: Any) -> Floats:
+    return 1 / (1 + np.exp(np.minimum(-log_odds, MOST_LOG_ODDS)))
 
 
 def _on_grain(values: Any) -> Floats:

@@ -1,6 +1,6 @@
 """Which details a card may have, given its side constraints and its ``interactions``."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mclp.errors import InputError
-from mclp_formulations import CoefBounds, GroupGap, MaxFeatures, Monotone
+from mclp_formulations import CoefBounds, GroupGap, MaxFeatures, Monotone, Ordered
 from mclp_formulations.features import Feature, find_column, match_name, suggest
 
 ColumnPair = frozenset[str]
 
-_ON_A_COLUMN = Monotone | CoefBounds | GroupGap
+_ON_A_COLUMN = Monotone | Ordered | CoefBounds | GroupGap
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,18 @@ class Freedom:
     named: frozenset[ColumnPair] | None
 
     @classmethod
-    def of(cls, features: Sequence[Feature], constraints: Sequence[Any], interactions: Any) -> Self:
+    def of(
+        cls,
+        features: Sequence[Feature],
+        constraints: Sequence[Any],
+        interactions: Any,
+        held: Collection[str],
+    ) -> Self:
+        """The ``held`` columns have the modeller's own knots or points."""
         most, named = _pairs(interactions, features)
         columns = np.array([feature.column for feature in features], object)
         is_number = np.array([feature.kind == "number" for feature in features])
-        free, sign = np.ones(len(features), bool), np.zeros(len(features), np.intp)
+        free, sign = ~np.isin(columns, list(held)), np.zeros(len(features), np.intp)
         for rule in constraints:
             if isinstance(rule, _ON_A_COLUMN):
                 own = columns == _column(rule.column, features)
@@ -56,8 +63,8 @@ class Freedom:
                     )
                 free[:] = False
         for pair in named or ():
-            if held := sorted(pair - set(columns[free])):
-                raise InputError(f"A side constraint holds {held[0]!r}, so it can be in no pair.")
+            if bound := sorted(pair - set(columns[free])):
+                raise InputError(f"A side constraint holds {bound[0]!r}, so it can be in no pair.")
         return cls(free, sign, most, named)
 
 

@@ -1,16 +1,16 @@
 """A pair of columns as a table of points."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.columns import Category, Column
+from mclp.encoding.columns import Category, Column, spans
+from mclp.encoding.handling import MISSING
 from mclp.scorecard.card import Card
 from mclp.scorecard.ramps import Floats, Ramp
-from mclp.scorecard.table import MISSING, knot_values, show, values_apart
+from mclp.scorecard.table import knot_values, show, values_apart
 
 ANY_NUMBER = "(any number)"
 REST = "(the rest)"  # of the levels that training saw; an unseen one earns nothing in a pair
@@ -21,8 +21,8 @@ def pair_tables(card: Card, columns: Sequence[Column]) -> dict[tuple[str, str], 
 
     They run straight between a number's listed values in either direction, and flat beyond them.
     """
-    starts = accumulate((len(column.features) for column in columns), initial=0)
-    by_name = {column.name: (column, start) for column, start in zip(columns, starts, strict=False)}
+    places = spans(columns)
+    by_name = {column.name: (column, places[column.name].start) for column in columns}
     tables = {}
     for pair in card.pairs:
         sides = [p.first for p in pair.products], [p.second for p in pair.products]
@@ -46,8 +46,10 @@ def _values(column: Any, start: int, ramps: list[Ramp]) -> tuple[pd.Index, Float
     # Each value's label, its first feature if that is a number, and the indicator that it sets.
     values: list[tuple[Any, float, int | None]]
     if isinstance(column, Category):
-        values = [(column.levels[k] or MISSING, 0.0, k) for k in sorted(used)]
-        others = {*column.levels, column.base} - {column.levels[k] for k in used} - {None}
+        values = [
+            (", ".join(m or MISSING for m in column.members[k]), 0.0, k) for k in sorted(used)
+        ]
+        others = {m for k, own in enumerate(column.members) if k not in used for m in own}
         values += (
             [(REST if len(others) > 1 else others.pop() or MISSING, 0.0, None)] if others else []
         )

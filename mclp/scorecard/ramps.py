@@ -24,13 +24,20 @@ def column(A: Any, j: int) -> Floats:
     return values
 
 
+def midpoints(knots: Floats) -> Floats:
+    return (knots[1:] + knots[:-1]) / 2
+
+
 def nearest_knot(knots: Floats, x: Floats) -> NDArray[np.intp]:
-    return ((knots[1:] + knots[:-1]) / 2).searchsorted(x)
+    return midpoints(knots).searchsorted(x, side="right")
 
 
 @dataclass(frozen=True)
 class Ramp:
-    """It rises by 1 as the feature of that number goes from ``low`` to ``high``, from ``start``."""
+    """It rises by 1 as the feature of that number goes from ``low`` to ``high``, from ``start``.
+
+    Where the two are equal it is a step, which that value has taken.
+    """
 
     feature: int
     low: float
@@ -39,6 +46,8 @@ class Ramp:
 
     def at(self, x: Floats) -> Floats:
         """Each step is monotone, so the result is to the last bit."""
+        if self.low == self.high:
+            return (x >= self.high).astype(np.float64) + self.start
         return (x.clip(self.low, self.high) - self.low) / (self.high - self.low) + self.start
 
     def of(self, A: Any) -> Floats:

@@ -1,56 +1,105 @@
 """A card as the table of points that an analyst reads."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mclp.encoding.columns import Category, Column, Number
-from mclp.scorecard.card import BASE, Card, Characteristic, Curve
+from mclp.encoding.handling import MISSING
+from mclp.scorecard.card import BASE, Bins, Card, Characteristic
+from mclp.scorecard.ramps import midpoints
 
-MISSING, OTHER = "(missing)", "(other)"
-FORMATS = {"Points": ".1f", "Share": ".1%", "Rate": ".1%"}
+OTHER = "(other)"
+_SAME_EFFECT = 9  # digits
+_COUNT_DIGITS = 6
 
-# A value, its effect on the score, its share of the rows, and the part of that which is positive.
-Line = tuple[Any, float, float, float]
+
+class Line(NamedTuple):
+    """A value, its effect on the score, its share of the rows, and the positive part of that.
+
+    Its ``rows``, in words, are those of its ``levels``, or from ``low`` to under ``high``.
+    """
+
+    value: Any
+    effect: float
+    share: float = 0.0
+    positives: float = 0.0
+    rows: str = ""
+    low: float = np.nan
+    high: float = np.nan
+    levels: tuple[str, ...] = ()
 
 
 def points_table(card: Card, columns: Iterable[Column]) -> pd.DataFrame:
-    """A number's points run straight from one listed value to the next, and flat beyond them.
-
-    ``share`` is the training rows of that category, or nearest that value. ``rate`` is the rate of
-    the positive class among them.
-    """
-    by_name = {column.name: column for column in columns}
-    rows = [(BASE, "", card.base_points, 1.0, card.prior)]
+    """The base points, and then a line for each level, bin and knot."""
+    by_name, lines = {column.name: column for column in columns}, []
     for part in card.characteristics:
-        column = by_name[part.name]
-        lines = _levels(part, column) if isinstance(column, Category) else _knots(part, column)
-        for value, effect, share, positives in lines:
-            points = card.scale.factor * (part.offset + effect) + 0.0
-            rows.append((part.name, value, points, share, positives / share if share else np.nan))
-    return pd.DataFrame(rows, columns=["column", "value", "points", "share", "rate"])
+        column: Any = by_name[part.name]
+        own = _levels(part, column) if isinstance(column, Category) else _number(part, column, card)
+        lines += [(part.name, card.scale.factor * (part.offset + x.effect), *x) for x in own]
+    base = BASE, card.base_points, *Line("", 0.0, 1.0, card.prior, "all")
+    table = pd.DataFrame([base, *lines], columns=["column", "points", *Line._fields])
+    table = table.assign(
+        points=card.tidy(table.points + 0.0),
+        rate=table.positives / table.share.where(table.share > 0),
+        count=(table.share * (card.rows or np.nan)).round(_COUNT_DIGITS),
+        rows=table.rows.where(table.rows != "", table.value.map(show)),
+    )
+    return table[["column", "value", "points", "share", "rate", "count", *Line._fields[4:]]]
 
 
 def _levels(part: Characteristic, column: Category) -> Iterator[Line]:
-    for level, curve in zip(column.levels, part.curves, strict=True):
-        yield level or MISSING, *_indicated(curve)
+    """Those with the same points share a line. A gap keeps its own, unless it was merged."""
+    found = [_indicated(curve) for curve in part.curves]
     if column.base is not None:
-        yield column.base or MISSING, 0.0, part.curves[0].shares[0], part.curves[0].positives[0]
-    yield OTHER, part.unseen - part.offset, 0.0, 0.0
+        found.append((0.0, part.curves[0].shares[0], part.curves[0].positives[0]))
+    groups: dict[float | None, list[int]] = {}
+    for k, level in enumerate(column.known):
+        groups.setdefault(round(found[k][0], _SAME_EFFECT) if level else None, []).append(k)
+    for group in groups.values():
+        levels = tuple(level or MISSING for k in group for level in column.members[k])
+        _, share, positives = np.sum([found[k] for k in group], axis=0)
+        yield Line(", ".join(levels), found[group[0]][0], share, positives, levels=levels)
+    yield Line(OTHER, part.unseen - part.offset)
 
 
-def _knots(part: Characteristic, column: Any) -> Iterator[Line]:
-    assert isinstance(column, Number)
+def _number(part: Characteristic, column: Number, card: Card) -> Iterator[Line]:
     curve, *indicators = part.curves
-    values = knot_values(column, curve.knots)
-    yield from zip(values, curve.at(curve.knots), curve.shares, curve.positives, strict=True)
-    for (text, value), indicator in zip(values_apart(column).items(), indicators, strict=True):
+    if isinstance(curve, Bins):
+        intervals = list(_intervals(column, curve.edges))
+        values, effects = [words for words, *_ in intervals], np.array(curve.effects)
+    else:
+        intervals = list(_intervals(column, midpoints(np.array(curve.knots)).tolist()))
+        values, effects = knot_values(column, curve.knots), curve.at(curve.knots)
+        if card.rows is None:  # such a card's counts took in the gaps too
+            intervals = [(f"nearest {show(value)}", np.nan, np.nan) for value in values]
+    lines = zip(values, effects, curve.shares, curve.positives, intervals, strict=True)
+    for value, effect, share, positives, rows in lines:
+        yield Line(value, effect, share, positives, *rows)
+    for (text, taken), indicator in zip(values_apart(column).items(), indicators, strict=True):
         effect, share, positives = _indicated(indicator)
-        yield text, curve.at(value).item() + effect, share, positives
+        yield Line(text, curve.at(taken).item() + effect, share, positives)
     if not column.flagged:
-        yield MISSING, part.unseen - part.offset, 0.0, 0.0
+        yield Line(MISSING, part.unseen - part.offset)
+
+
+def _intervals(column: Number, edges: Sequence[float]) -> Iterator[tuple[str, float, float]]:
+    """Each in words, and its ends. Marked rows beyond a fence are in none."""
+    low, high = column.fences or (-np.inf, np.inf)
+    first = low if "below" in column.marked else -np.inf
+    last = high if "above" in column.marked else np.inf
+    for k, (low, high) in enumerate(pairwise([first, *edges, last])):
+        ends = np.ceil([low, high]) if column.kind == "date" else [low, high]
+        start, end = (show(knot_values(column, [x])[0]) if np.isfinite(x) else "" for x in ends)
+        if k == len(edges) and end:
+            yield f"{start or 'up'} to {end}", low, np.nextafter(high, np.inf)
+        elif start and end:
+            yield f"{start} to under {end}", low, high
+        else:
+            yield f"{start} or more" if start else f"under {end}" if end else "any value", low, high
 
 
 def values_apart(column: Number) -> dict[str, float]:
@@ -64,23 +113,8 @@ def knot_values(column: Number, knots: Sequence[float]) -> Any:
 
 
 def show(value: Any) -> str:
-    return f"{value:,.10g}" if isinstance(value, float) else str(value)
+    return f"{value:,.14g}" if isinstance(value, float) else str(value)
 
 
-def _indicated(curve: Curve) -> tuple[float, float, float]:
+def _indicated(curve: Any) -> tuple[float, float, float]:
     return curve.slopes[0], curve.shares[1], curve.positives[1]
-
-
-def readable(table: pd.DataFrame, card: Card) -> pd.DataFrame:
-    """A points table for print: values as text, and no column that earns nothing."""
-    table = table[~table.column.isin([part.name for part in card.characteristics if part.is_flat])]
-    values = list(map(show, table.value))
-    return table.assign(value=values).rename(columns=str.capitalize)
-
-
-def scale_line(card: Card, positive: str) -> str:
-    scale = card.scale
-    return (
-        f"{scale.base_points:g} points are odds of {scale.base_odds:g} to 1 against {positive}, "
-        f"and {scale.points_to_double:g} more double them."
-    )

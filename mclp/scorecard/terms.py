@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import compress, pairwise, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -66,16 +66,28 @@ class Terms:
             j for j, f in enumerate(self.encoded) if f.kind == "number" and f.column not in straight
         ]
         segments = min(_SEGMENTS, _MOST_SEGMENTS // max(len(numbers), 1))
-        codes = [(k, f.column) for k, f in enumerate(self.encoded) if f.kind == "code"]
         knots = list(self.knots)
         for j in numbers if segments > 1 else ():
-            x, usual = column(A, j).clip(*knots[j]), np.ones(A.shape[0], bool)
-            for k in (k for k, name in codes if name == self.encoded[j].column):
-                usual &= column(A, k) == 0
+            x, usual = column(A, j).clip(*knots[j]), self.usual_rows(A, j, kinds=("code",))
             x = x[usual] if usual.any() else x
             if len(found := np.union1d(quantile_knots(x, segments), _beside_a_pile(x))) > 1:
                 knots[j] = found
         return replace(self, knots=knots)
+
+    def usual_rows(self, A: Any, j: int, kinds: Collection[str] = ("code", "missing")) -> Any:
+        """The rows in which a number has no indicator of these kinds. Those follow its feature."""
+        usual, name = np.ones(A.shape[0], bool), self.encoded[j].column
+        for k in takewhile(lambda k: self.encoded[k].column == name, range(j, len(self.encoded))):
+            if self.encoded[k].kind in kinds:
+                usual &= column(A, k) == 0
+        return usual
+
+    @property
+    def owners(self) -> Any:
+        """The encoded feature of each term, or -1 for a product."""
+        plain = np.arange(len(self.knots)).repeat([len(knots) - 1 for knots in self.knots])
+        own = (t.ramps[0].feature if isinstance(t, Shape) else -1 for t, _ in self.details)
+        return np.append(plain, np.fromiter(own, np.intp))
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -106,6 +118,10 @@ class Terms:
     def columns_of(self, product: Product) -> tuple[str, str]:
         first, second = self.encoded[product.first.feature], self.encoded[product.second.feature]
         return first.column, second.column
+
+    def without_priors(self) -> "Terms":
+        details = tuple((term, feature._replace(prior=0.0)) for term, feature in self.details)
+        return Terms([feature._replace(prior=0.0) for feature in self.encoded], self.knots, details)
 
     def keeping(self, used: Any) -> "Terms":
         """Without the details that are not ``used``, which has an entry for each term."""

@@ -15,17 +15,19 @@ from mclp.scorecard.card import Card, Scale
 from mclp.scorecard.folds import Subset
 from mclp.scorecard.freedom import Freedom, named_columns
 from mclp.scorecard.growth import Dictionary
+from mclp.scorecard.hand import Hand
 from mclp.scorecard.products import factors
 from mclp.scorecard.ramps import Floats, by_column
 from mclp.scorecard.terms import Terms
 from mclp.scorecard.tuning import CURVES, Choice, Tuner
-from mclp.scorecard.writing import Writer, importance
+from mclp.scorecard.writing import Writer, importance, in_whole_points
 from mclp.solving.data.problem import Problem
 from mclp.solving.engine import Engine
 from mclp.solving.solution import Solution
 from mclp.solving.threads import threads
 from mclp.solving.timed_backend import TimedBackend
-from mclp_formulations import Data, GroupGap, MaxFeatures, Monotone, SideConstraint
+from mclp_formulations import Data, GroupGap, MaxFeatures, Monotone, Ordered, SideConstraint
+from mclp_formulations.assemble import constraint_names
 from mclp_formulations.features import Feature
 from mclp_formulations.knowledge import NOT_ON_CURVES, Knowledge
 from mclp_solvers import Status
@@ -59,14 +61,25 @@ class Trainer:
     backend: TimedBackend
     method: str
     interactions: Any
+    hand: Hand
+    bins: bool
 
     def train(self, scale: Scale) -> Trained:
-        if any(isinstance(rule, Knowledge) for rule in self.constraints):
+        hand = self.hand
+        # Only a sign, an order or a count of columns means the same before calibration and after.
+        limits = [
+            r for r in self.constraints if not isinstance(r, Monotone | Ordered | MaxFeatures)
+        ]
+        if any(isinstance(rule, Knowledge) for rule in limits):
             raise InputError(NOT_ON_CURVES)
-        freedom = Freedom.of(self.features, self.constraints, self.interactions)
+        freedom = Freedom.of(self.features, self.constraints, self.interactions, hand.held)
+        if self.bins and (limits or freedom.most_pairs):
+            what = f"keep to {constraint_names(limits)[0]}" if limits else "have pairs"
+            raise InputError(
+                f"A card of bins and whole points cannot {what}. Use `shape='curves'`."
+            )
         self._columns = by_column(self.A)
-        # Only a sign or a count of columns means the same before calibration and after it.
-        scaled = not all(isinstance(rule, Monotone | MaxFeatures) for rule in self.constraints)
+        scaled = bool(limits) or any(fixed.effect for fixed in hand.fixed)
         with threads.claimed():
             sample, summary, shapes = self.backend.clock.within_limit(self._plain_terms)
             search = None
@@ -75,7 +88,7 @@ class Trainer:
                 freedom = replace(freedom, free=freedom.free & kept)
             ramps = factors(summary, self.features, freedom) if freedom.most_pairs else []
             tuner = Tuner(self.A, sample, shapes, self._engine, self.backend.clock)
-            choice = tuner.tune(Dictionary(freedom, ramps), scaled)
+            choice = tuner.tune(Dictionary(freedom, ramps), scaled, hand if self.bins else None)
             engine = self._engine(self._columns, self, choice.terms, self.method)
             solution = _uncollapsed(engine.solve(choice.formulation))
         if search and search.status is Status.TIME_LIMIT and solution.status is Status.OPTIMAL:
@@ -89,13 +102,18 @@ class Trainer:
         features, rules = self.features, self.constraints
         groups = named_columns([rule for rule in rules if isinstance(rule, GroupGap)], features)
         categories = {feature.column for feature in features if feature.kind == "category"}
-        whole = groups | (categories & named_columns(rules, features))
+        whole = groups | (categories & (named_columns(rules, features) | self.hand.held))
         lines = Terms.lines(self.features, self._columns, self.weight, whole)
         span = np.array([np.ptp(knots) or 1.0 for knots in lines.knots])
         sample = Subset.distinct(self.A, span, self.is_positive, self.weight, self.group)
         summary = by_column(self.A[sample.index[sample.evenly(_SUMMARY_ROWS)]])
         # A curve's flat ends would merge the groups that a column's values name.
-        return sample, summary, {"curves": lines.bent(summary, groups), "lines": lines}
+        shapes = {"curves": (curves := lines.bent(summary, groups)), "lines": lines}
+        return (
+            sample,
+            summary,
+            {k: self.hand.shaped(v, curves, self.bins) for k, v in shapes.items()},
+        )
 
     def _engine(self, A: Any, rows: Any, terms: Terms, method: str = "auto") -> Engine:
         Z = terms.expand(A)
@@ -103,7 +121,9 @@ class Trainer:
             Z = sparse.csr_array(Z)
         table = self.table.take(getattr(rows, "index", slice(None)))
         problem = Problem(Z, rows.is_positive, True, rows.weight, terms.features, table)
-        return Engine(problem, self.constraints, self.backend, method)
+        return Engine(
+            problem, [*self.constraints, *self.hand.constraints(terms)], self.backend, method
+        )
 
     def _settle_columns(self, terms: Terms) -> tuple[list[bool], Solution]:
         """Search for the best few columns once, so that tuning solves no mixed-integer model.
@@ -130,12 +150,24 @@ class Trainer:
         calibration, means = choice.calibration, engine.problem.moments.mean
         slopes = -calibration.slope * _coefficients(engine, solution) + 0.0
         parts = Writer(
-            self._columns, self.is_positive, self.weight, choice.terms, slopes, means
+            self._columns,
+            self.is_positive,
+            self.weight,
+            choice.terms,
+            slopes,
+            means,
+            self.hand.knots,
+            self.bins,
         ).parts()
         negative, positive = np.bincount(self.is_positive, self.weight)
         prior = float(np.log(positive / negative))
         base = calibration.log_odds(solution.require_plane()[1]) + slopes @ means - prior
-        return Card(float(base), prior, scale, *parts)
+        card = Card(float(base), prior, scale, *parts, rows=float(negative + positive))
+        return (
+            in_whole_points(card, self._columns, self.weight, self.features, self.hand.knots)
+            if self.bins
+            else card
+        )
 
 
 def _uncollapsed(solution: Solution) -> Solution:
@@ -146,4 +178,6 @@ def _uncollapsed(solution: Solution) -> Solution:
 def _coefficients(engine: Engine, solution: Solution) -> Floats:
     """``X`` with rounding error set to zero, so that ``Monotone`` holds to the last bit."""
     coef, spread = solution.require_plane()[0], engine.problem.moments.spread
+    apart = [feature.kind in ("code", "missing") for feature in engine.problem.features]
+    spread = np.where(apart, 1.0, spread)  # one with fixed points may have no rows
     return np.where(np.abs(coef) * spread > _NEGLIGIBLE, coef, 0.0)

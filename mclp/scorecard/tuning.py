@@ -12,9 +12,11 @@ from scipy.special import expit
 
 from mclp.estimators.plane import Plane
 from mclp.evaluation import evaluate
+from mclp.scorecard.bins import Binner
 from mclp.scorecard.calibration import Calibration, calibrate, reliability, shift
 from mclp.scorecard.folds import Subset
 from mclp.scorecard.growth import PRICES, Dictionary, EngineFor, Growth
+from mclp.scorecard.hand import Hand
 from mclp.scorecard.ramps import Floats, by_column
 from mclp.scorecard.terms import Terms
 from mclp.solving.clock import Clock
@@ -45,10 +47,21 @@ _STRETCHES, _NEAR_ONE = 3, 0.05
 # Scores with no signal shrink in every round, and must stay well above the solver's tolerance.
 _LEAST_GAP = 0.01
 _GROWING_ROWS = 15_000  # of each class, on which the final details are picked
+_BINNING_ROWS = 50_000  # likewise, for the final bins
 # The shares of a time limit after which no more details are tried, and no more are picked.
 _TUNING_SHARE, _GROWING_SHARE = 0.4, 0.65
+_BINS, _L1_NEAR_CURVES, _L1_AFRESH, _DOUBT_OF_BINS = "bins", 1.0, 0.1, 1.0
 _PATIENCE = 2  # prices that gain nothing, after which no lower one is tried
 _DOUBT_OF_DETAILS = 0.25  # standard errors; a price is only one of a few, and they come in order
+
+
+class HeldOut(NamedTuple):
+    """Rows that their model never saw. ``weight`` is their own, and ``true_rate`` all the rows'."""
+
+    log_odds: Floats
+    is_positive: Any
+    weight: Floats
+    true_rate: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +73,7 @@ class Choice:
     calibration: Calibration
     table: pd.DataFrame
     reliability: pd.DataFrame
+    held_out: HeldOut
 
 
 class _Fold(NamedTuple):
@@ -105,10 +119,11 @@ class Tuner:
         by_class = np.bincount(sample.is_positive, sample.weight)
         self.true_rate = self.balanced * by_class[self.y.astype(int)]
 
-    def tune(self, dictionary: Dictionary, in_log_odds: bool) -> Choice:
+    def tune(self, dictionary: Dictionary, in_log_odds: bool, bins: Hand | None) -> Choice:
         """``in_log_odds`` stretches each candidate until calibration only has to shift its scores.
 
-        A limit on them then binds every candidate alike, and holds in the final scores.
+        A limit on them then binds every candidate alike, and holds in the final scores. For
+        ``bins``, the winner is then cut into bins, in each fold as on all the rows.
         """
         few = self.sample.fewest < _FEW_ROWS
         plain = self._plain(_CANDIDATES_FOR_FEW if few else CANDIDATES)
@@ -123,13 +138,38 @@ class Tuner:
         grown = list(map(self._in_log_odds, grown)) if in_log_odds else grown
         best, further = self._best([best, *grown], _DOUBT_OF_DETAILS)
         terms = self._final_terms(whole, best) if best.prices else terms
-        tried = [*plain, *grown]
+        tried, errors = [*plain, *grown], np.append(errors, further[1:])
+        if bins is not None:
+            rows, binned = self.sample.thinned(_BINNING_ROWS), self._in_bins(bins, best)
+            terms = self._binned(bins, by_column(self.A[rows.index]), rows, terms, best)
+            binned = list(map(self._in_log_odds, binned)) if in_log_odds else binned
+            best, further = self._best(binned, _DOUBT_OF_BINS)
+            terms = terms if best.shape == _BINS else terms.without_priors()
+            tried, errors = [*tried, *binned], np.append(errors, further)
         table = pd.DataFrame(map(self._row, tried)).assign(
-            error=[*errors, *further[1:]], chosen=[one is best for one in tried]
+            error=errors, chosen=[one is best for one in tried]
         )
         calibration = (shift if in_log_odds else calibrate)(best.score, self.y, self.true_rate)
-        bands = reliability(calibration.log_odds(best.score), self.y, self.true_rate)
-        return Choice(terms, best.formulation, calibration, table, bands)
+        held_out = HeldOut(calibration.log_odds(best.score), self.y, self.weight, self.true_rate)
+        bands = reliability(held_out.log_odds, self.y, self.true_rate)
+        return Choice(terms, best.formulation, calibration, table, bands, held_out)
+
+    def _in_bins(self, hand: Hand, curves: _Tried) -> list[_Tried]:
+        """Points that keep near the curves; and points solved afresh, as collinear columns need."""
+        folds, tried = zip(self.folds, curves.terms, strict=True), []
+        near = [self._binned(hand, fold.A, fold.rows, terms, curves) for fold, terms in folds]
+        afresh = [terms.without_priors() for terms in near]
+        for shape, each, l1 in (
+            (_BINS, near, _L1_NEAR_CURVES),
+            ("bins afresh", afresh, _L1_AFRESH),
+        ):
+            (score,) = self._scores(each, [model := replace(curves.formulation, l1=l1)])
+            tried.append(_Tried(shape, model, curves.prices, each, score, self._loss(score)))
+        return tried
+
+    def _binned(self, hand: Hand, A: Any, rows: Subset, terms: Terms, curves: _Tried) -> Terms:
+        coef, _ = self.engine_for(A, rows, terms).estimate(curves.formulation)
+        return Binner(hand, A, rows, terms, coef).terms()
 
     def _in_log_odds(self, tried: _Tried) -> _Tried:
         for _ in range(_STRETCHES):

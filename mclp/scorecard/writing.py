@@ -1,25 +1,31 @@
 """From the solved terms to a card."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mclp.scorecard.card import Card, Characteristic, Curve, Pair
-from mclp.scorecard.ramps import Floats, Product, Ramp, column, nearest_knot
-from mclp.scorecard.terms import Terms
-from mclp_formulations.features import indices_by_column
+from mclp.encoding.profile import BANDS, band_edges
+from mclp.scorecard.card import Bins, Card, Characteristic, Curve, Pair
+from mclp.scorecard.ramps import Floats, Product, Ramp, Shape, column, nearest_knot
+from mclp.scorecard.terms import LEAST_ROWS, Terms
+from mclp_formulations.features import Feature, indices_by_column
 
-_BINS = 24
+_BINS, _OBSERVED_ROWS = 24, 50_000
 _SAME_SLOPE = 1e-9
+
+Rises = Sequence[tuple[Ramp, float]]
 
 
 @dataclass
 class Writer:
-    """``slopes`` are the terms' coefficients in the risk score, and ``means`` their means."""
+    """``slopes`` are the terms' coefficients in the risk score, and ``means`` their means.
+
+    A feature with ``chosen_knots`` keeps them all. With ``bins``, a number's terms are steps.
+    """
 
     A: Any
     is_positive: Any
@@ -27,6 +33,8 @@ class Writer:
     terms: Terms
     slopes: Floats
     means: Floats
+    chosen_knots: Collection[int]
+    bins: bool
 
     def parts(self) -> tuple[tuple[Characteristic, ...], tuple[Pair, ...]]:
         """Each is offset to average 0. The pairs that move the score most come first."""
@@ -38,7 +46,7 @@ class Writer:
         products: dict[tuple[str, str], list[tuple[Product, float]]] = defaultdict(list)
         details = zip(terms.details, of_details.tolist(), detail_effects, strict=True)
         for (term, _), slope, effect in details:
-            if not slope:
+            if not slope and not (self.bins and isinstance(term, Shape)):
                 continue
             if isinstance(term, Product):
                 product = replace(term, weight=term.weight * slope)
@@ -51,17 +59,18 @@ class Writer:
         shares = np.array([share, share * self.is_positive])
         counted, in_all = shares @ self.A, shares.sum(axis=1)
 
-        def curve(j: int, own: list[int]) -> Curve:
-            knots, slopes = _joined(terms.knots[j], plain[j], rises.get(j, ()))
+        def curve(j: int) -> Curve | Bins:
             if terms.encoded[j].kind == "number":
-                return self._curve(j, knots, slopes, shares, [k for k in own if k != j])
+                usual = shares * terms.usual_rows(self.A, j)
+                return (self._bins if self.bins else self._curve)(j, plain[j], rises[j], usual)
+            _, slopes = _joined(terms.knots[j], plain[j], rises[j])
             off_and_on = np.column_stack([in_all - counted[:, j], counted[:, j]]).clip(0)
             rows, positives = map(tuple, off_and_on.tolist())
             name = terms.encoded[j].name
             return Curve(name, (0.0, 1.0), (float(slopes[0]),), rows, positives, ())
 
         characteristics = tuple(
-            Characteristic(name, 0.0 - by_feature[own].sum(), tuple(curve(j, own) for j in own))
+            Characteristic(name, 0.0 - by_feature[own].sum(), tuple(map(curve, own)))
             for name, own in indices_by_column(terms.encoded).items()
         )
         pairs = tuple(
@@ -73,23 +82,49 @@ class Writer:
     def _size(self, products: list[tuple[Product, float]]) -> float:
         return float(np.std(sum(product.of(self.A) for product, _ in products)))
 
-    def _curve(
-        self, j: int, knots: Floats, slopes: Floats, shares: Floats, apart: list[int]
-    ) -> Curve:
-        """With its rows, other than those in which it is missing or a code."""
-        x = column(self.A, j)
-        shares = shares * (1 - sum(column(self.A, k) for k in apart)) if apart else shares
+    def _bins(self, j: int, _: Floats, rises: Rises, shares: Floats) -> Bins:
+        """With the ``shares`` of the rows in which it is neither missing nor a code."""
+        edges, place = np.unique([step.high for step, _ in rises], return_inverse=True)
+        jumps = np.bincount(place, [rise for _, rise in rises], len(edges))
+        within = edges.searchsorted(column(self.A, j), side="right")
+        by_bin = (np.bincount(within, share, len(edges) + 1) for share in shares)
+        lists = (tuple(v.tolist()) for v in (edges, np.append(0.0, jumps.cumsum()), *by_bin))
+        return Bins(self.terms.encoded[j].name, *lists)
+
+    def _curve(self, j: int, slopes: Floats, rises: Rises, shares: Floats) -> Curve:
+        """Likewise."""
+        x, knots = column(self.A, j), self.terms.knots[j]
+        if j not in self.chosen_knots:
+            knots, slopes = _joined(knots, slopes, rises)
         nearest = nearest_knot(knots, x)
         by_knot = [np.bincount(nearest, share, len(knots)) for share in shares]
         place = (x - knots[0]) * (_BINS / (np.ptp(knots) or 1))
         histogram = np.bincount(place.clip(0, _BINS - 1).astype(int), shares[0], _BINS).round(4)
-        lists = (tuple(values.tolist()) for values in (knots, slopes, *by_knot, histogram))
-        return Curve(self.terms.encoded[j].name, *lists)
+        lists = (tuple(v.tolist()) for v in (knots, slopes, *by_knot, histogram))
+        return replace(
+            Curve(self.terms.encoded[j].name, *lists), observed=_observed(x, knots, shares)
+        )
 
 
-def _joined(
-    knots: Floats, slopes: Floats, rises: Sequence[tuple[Ramp, float]]
-) -> tuple[Floats, Floats]:
+def _observed(x: Floats, knots: Floats, shares: Floats) -> tuple[tuple[float, float], ...]:
+    """In bands of an even sample's quantiles, with those of too few rows left out."""
+    some = slice(None, None, len(x) // _OBSERVED_ROWS + 1)
+    x, (share, positives) = x[some].clip(knots[0], knots[-1]), shares[:, some]
+    band = np.searchsorted(band_edges(x, share, BANDS), x)
+    rows, mass, values, bads = (
+        np.bincount(band, v) for v in (share > 0, share, share * x, positives)
+    )
+    full = rows >= LEAST_ROWS
+    return tuple(
+        zip(
+            (values[full] / mass[full]).tolist(),
+            (bads[full] / mass[full]).round(4).tolist(),
+            strict=True,
+        )
+    )
+
+
+def _joined(knots: Floats, slopes: Floats, rises: Rises) -> tuple[Floats, Floats]:
     """One curve from segments and ramps, without the knots at which it runs straight on."""
     pieces = [*zip(knots, knots[1:], slopes, strict=False)]
     pieces += [(ramp.low, ramp.high, rise / (ramp.high - ramp.low)) for ramp, rise in rises]
@@ -103,11 +138,47 @@ def _joined(
     return knots[np.append(starts, True)], slopes[starts]
 
 
+def in_whole_points(
+    card: Card, A: Any, weight: Floats, features: Sequence[Feature], chosen_knots: Collection[int]
+) -> Card:
+    """Every line of the points table rounded, and the base set to keep the mean points."""
+    scale, parts, first = card.scale, [], 0
+
+    def rounded(effect: Any) -> Any:
+        return np.rint(scale.factor * effect) * scale.one_point + 0.0
+
+    for part in card.characteristics:
+        curves, offset = list(part.curves), rounded(part.offset)
+        beside, was = offset, part.offset  # what a row has before its indicator
+        if isinstance(bins := curves[0], Bins):
+            steps = replace(bins, effects=tuple(rounded(was + np.array(bins.effects)) - offset))
+            curves[0] = steps if first in chosen_knots else _merged(steps)
+            was += bins.at(features[first].encoding.fill).item()
+            beside = rounded(was)
+        for k, curve in enumerate(curves):
+            if isinstance(curve, Curve):
+                curves[k] = replace(curve, slopes=(float(rounded(was + curve.slopes[0]) - beside),))
+        parts.append(Characteristic(part.name, float(offset), tuple(curves)))
+        first += len(curves)
+    whole = replace(card, characteristics=tuple(parts))
+    base = card.base + np.average(card.score(A) - whole.score(A), weights=weight)
+    points = round(scale.points(card.prior_log_odds + base))
+    return replace(whole, base=scale.log_odds(points) - card.prior_log_odds, whole=True)
+
+
+def _merged(bins: Bins) -> Bins:
+    """Neighbours with the same points as one."""
+    starts = np.flatnonzero(np.diff(bins.effects, prepend=np.nan))
+    sums = (np.add.reduceat(values, starts) for values in (bins.shares, bins.positives))
+    lists = np.take(bins.edges, starts[1:] - 1), np.take(bins.effects, starts), *sums
+    return Bins(bins.feature, *(tuple(values.tolist()) for values in lists))
+
+
 def importance(card: Card, A: Any, weight: Floats) -> pd.DataFrame:
     """Each column's mean absolute points, and how often it is the main reason for a rejection."""
-    points = card.by_column(A) * card.scale.factor
+    points = card.by_column(parts := card.contributions(A, points=True))
     rejected = pd.Series(weight * (card.score(A) > 0))
-    reasons = rejected.groupby(card.reasons(A, 1).reason_1, observed=False).sum()
+    reasons = rejected.groupby(card.reasons(parts, 1).reason_1, observed=False).sum()
     table = {
         "column": points.columns,
         "points": np.average(points.abs(), axis=0, weights=weight),

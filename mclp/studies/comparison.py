@@ -40,6 +40,7 @@ class Comparison:
         in_time: Whether each split tested on rows later than its training rows.
         order: The classes, if they are ordered. None is then positive, and nothing is pooled.
         confusions: For ordered classes, each model's test rows, scaled to the whole data set.
+        test_share: The test rows for each training row.
     """
 
     table: pd.DataFrame
@@ -54,6 +55,12 @@ class Comparison:
     in_time: bool = False
     order: tuple[Any, ...] | None = None
     confusions: dict[str, pd.DataFrame] = field(default_factory=dict)
+    test_share: float = 0.25
+
+    def p_value(self, first: str, second: str) -> float:
+        """That of the difference between any two of the models, as against the baseline."""
+        by_split = self.runs.pivot(index="split", columns="model", values=self.measure)
+        return corrected_t(by_split[first] - by_split[second], self.test_share)[1]
 
     @property
     def measure(self) -> str:
@@ -150,6 +157,7 @@ def compare(
     table = pd.DataFrame.from_dict(summaries, orient="index").rename_axis("model")
     rows, shared, in_time = len(labels.grade), tuple(sample.shared), time is not None
     found = Comparison(table, runs, {}, baseline, None, None, rows, threshold, shared, in_time)
+    found = replace(found, test_share=test_share)
     if ordered:
         total = rows if labels.weight is None else labels.weight.sum()
         counts = {name: confusion_frame(total * own, labels.order) for name, own in means.items()}

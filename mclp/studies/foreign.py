@@ -59,7 +59,7 @@ class ForeignClassifier(EncodedClassifier):
         self.estimator_ = clone(self.estimator).fit(A, y, **weighted)
         return self
 
-    def _apply(self, function: Callable[[Any], Any], X: Any) -> list[Any]:
+    def _apply(self, function: Callable[[Any], Any], X: Any, see: Any = None) -> list[Any]:
         return [function(X)] if self._wants_raw_columns else super()._apply(function, X)
 
     @property

@@ -146,7 +146,7 @@ def test_a_product_is_priced_by_the_pulls_along_it():
     A, features = random.normal(size=(500, 3)), [Feature(name, name) for name in "abc"]
     pull = A[:, 0] * A[:, 2] + random.normal(size=500)
     pull, variance = pull - pull.mean(), np.ones(500)
-    freedom = Freedom.of(features, (), "auto")
+    freedom = Freedom.of(features, (), "auto", ())
     products = Products(A, factors(A, features, freedom), features, freedom, variance)
     found = products.worth(pull, variance, 3.0, set(), 5)
     assert (found[0][1].first.feature, found[0][1].second.feature) == (0, 2)

@@ -34,7 +34,7 @@ def test_everything_survives_the_model_file(fitted, tmp_path):
     for name, one in {"a.html": model, "b.html": loaded}.items():
         mclp.write_report(one, tmp_path / name)
     page = (tmp_path / "a.html").read_text("utf-8")
-    assert page.count("<svg") == (tmp_path / "b.html").read_text("utf-8").count("<svg") == 6
+    assert page.count("<svg") == (tmp_path / "b.html").read_text("utf-8").count("<svg") == 7
     assert "700 points are odds of 50 to 1" in page
     assert "<script>" not in page
     assert "&lt;script&gt;$x^$[bold]" in page
