@@ -89,6 +89,6 @@ from .studies.path import Path as Path
 from .studies.path import path as path
 from .studies.zhu import Study as Study
 from .studies.zhu import study as study
-from .validation.api import Validation as Validation
 from .validation.api import validate as validate
+from .validation.result import Validation as Validation
 from .validation.screening import screen as screen

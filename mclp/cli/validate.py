@@ -15,7 +15,7 @@ from mclp.progress import progress
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mclp.validation.api import Validation
+    from mclp.validation.result import Validation
     from mclp.validation.rows import Rows
 
 ALARM = 3  # the exit code; 1 is an error, and 2 a wrong use of the options
@@ -49,7 +49,8 @@ def validate(
     from mclp.deploy.model_file import read_model_file
     from mclp.files.parts import find_files
     from mclp.reports.validation_tables import rows_line, sections
-    from mclp.validation.api import IN_A_VERDICT, check_model, judge
+    from mclp.validation.api import check_model, judge
+    from mclp.validation.result import IN_A_VERDICT
 
     check_output(report, model_file, *find_files(path))
     saved = read_model_file(model_file)

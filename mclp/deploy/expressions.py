@@ -12,8 +12,7 @@ from mclp.encoding.cells import MISSING, TRUTHS, key
 from mclp.encoding.columns import Category, Number, as_floats
 from mclp.errors import InputError
 from mclp.estimators.deployable import DeployableModel
-from mclp.estimators.formula import Formula, LevelRule, Points, Rule
-from mclp.estimators.one_row import MOST_LOG_ODDS
+from mclp.estimators.formula import MOST_LOG_ODDS, Formula, LevelRule, Points, Rule
 
 Kind = Literal["double", "integer", "string", "boolean"]
 KINDS: dict[type, Kind] = {float: "double", int: "integer", str: "string", bool: "boolean"}

@@ -21,6 +21,7 @@ from mclp.labels import Labels
 SCORE = Number("score", 0.0)  # the column that a score's profile is of
 _MOST_COLUMNS = 1_000  # beyond these, only the score has a profile
 _LEAK_ROWS = 5_000
+_SCORE_DIGITS = 9
 
 
 @dataclass(frozen=True)
@@ -139,13 +140,18 @@ class Specimen:
         return Development(
             **self.facts,
             profiled=len(score),
-            score=Profile.of(SCORE, pd.Series(score), weight),
+            score=Profile.of(SCORE, as_profiled(score), weight),
             columns=tuple(Profile.of(column, typed[column.name], weight) for column in columns),
             performance=performance,
             leaks=find_leaks(
                 columns, some, self.is_positive[few], weight if weight is None else weight[few]
             ),
         )
+
+
+def as_profiled(score: Floats) -> pd.Series:
+    """Rounded, or the order of a sum could move the rows that are tied at a band's edge."""
+    return pd.Series(score.round(_SCORE_DIGITS))
 
 
 def draw(rows: int, most: int) -> Any:

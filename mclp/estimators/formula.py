@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from mclp.encoding.columns import Category, Column, Number, spans
 from mclp.estimators.plane import Plane
 
+MOST_LOG_ODDS = 700.0  # whose exponential is still a float
+
 
 class Piece(NamedTuple):
     """``value + slope * (x - origin)`` for any x below ``end``, or up to it if ``closed``."""

@@ -12,10 +12,9 @@ from mclp.encoding.columns import Category, as_floats
 from mclp.encoding.encoder import Encoder
 from mclp.encoding.table import Table
 from mclp.errors import InputError
-from mclp.estimators.formula import Explanation, Formula
+from mclp.estimators.formula import MOST_LOG_ODDS, Explanation, Formula
 from mclp.reading import ReadOptions
 
-MOST_LOG_ODDS = 700.0  # whose exponential is still a float
 _NUMBERS, _LEVELS = (float, int, bool, np.float64, np.int64), (str, int, float, bool)
 _ABSENT = object()
 

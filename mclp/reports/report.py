@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mclp.scorecard.estimator import ScorecardClassifier
     from mclp.studies.comparison import Comparison
     from mclp.studies.zhu import Study
-    from mclp.validation.api import Validation
+    from mclp.validation.result import Validation
 
 Judged = Evaluation | OrdinalEvaluation
 

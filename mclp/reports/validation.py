@@ -13,7 +13,7 @@ from mclp.reports.page import Page
 from mclp.reports.validation_tables import rows_line, sections
 
 if TYPE_CHECKING:
-    from mclp.validation.api import Validation
+    from mclp.validation.result import Validation
 
 _MOST_BARS = 12
 _SHIFTS = 0.1, 0.25

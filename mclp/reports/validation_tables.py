@@ -9,7 +9,7 @@ import pandas as pd
 from mclp.reports.tables import cell, class_name, count, p_value, span
 
 if TYPE_CHECKING:
-    from mclp.validation.api import Validation
+    from mclp.validation.result import Validation
 
 _MOST_COLUMNS = 25
 # The heading and the format of each column that is shown.
@@ -84,8 +84,9 @@ def sections(result: "Validation") -> Iterator[Section]:
         )
     if (segments := result.segments) is not None:
         if "gini" in segments:
+            ends = segments.reindex(columns=["gini_low", "gini_high"])
             segments = segments.copy()
-            intervals = list(map(span, segments.gini_low, segments.gini_high))
+            intervals = list(map(span, ends.gini_low, ends.gini_high))
             segments.insert(segments.columns.get_loc("gini") + 1, "interval", intervals)
         name = str(segments.index.name)
         yield Section(

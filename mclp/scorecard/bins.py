@@ -17,10 +17,10 @@ from mclp.scorecard.hand import Hand
 from mclp.scorecard.ramps import Floats, Ramp, Shape, column
 from mclp.scorecard.terms import LEAST_ROWS, Terms
 
-_LEAST_SHARE, _CANDIDATES = 0.02, 48
+_LEAST_SHARE, _CANDIDATES = 0.01, 64
 # A column that moves more than the whole score is offset by others, and needs finer bins.
 _USUAL_MOST, _MOST_BINS = 10, 20
-_A_BIN = 2e-4  # the share of the score's variance that one more bin must win back
+_A_BIN = 1e-4  # the share of the score's variance that one more bin must win back
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mclp.encoding.encoder import Scorer
 from mclp.errors import InputError
-from mclp.estimators.one_row import MOST_LOG_ODDS
+from mclp.estimators.formula import MOST_LOG_ODDS
 from mclp.scorecard.ramps import Floats, Product, by_column, column
 
 BASE = "(base)"

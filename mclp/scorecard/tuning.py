@@ -50,7 +50,8 @@ _GROWING_ROWS = 15_000  # of each class, on which the final details are picked
 _BINNING_ROWS = 50_000  # likewise, for the final bins
 # The shares of a time limit after which no more details are tried, and no more are picked.
 _TUNING_SHARE, _GROWING_SHARE = 0.4, 0.65
-_BINS, _L1_NEAR_CURVES, _L1_AFRESH, _DOUBT_OF_BINS = "bins", 1.0, 0.1, 1.0
+_BINS, _L1_NEAR_CURVES, _L1_AFRESH = "bins", 1.0, 0.1
+_DOUBT_OF_BINS = 0.5  # standard errors by which points that are solved afresh must win
 _PATIENCE = 2  # prices that gain nothing, after which no lower one is tried
 _DOUBT_OF_DETAILS = 0.25  # standard errors; a price is only one of a few, and they come in order
 

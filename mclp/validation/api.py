@@ -1,8 +1,8 @@
 """``validate``: a model against new rows, with or without their labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,108 +12,19 @@ from mclp.encoding.cells import Floats
 from mclp.encoding.table import Table
 from mclp.errors import InputError
 from mclp.estimators.deployable import DeployableModel
-from mclp.estimators.development import Development
-from mclp.evaluation import Interval
-from mclp.labels import check_order, check_weights
+from mclp.labels import as_counts, check_order, check_weights
 from mclp.reading import ReadOptions
 from mclp.validation import findings
 from mclp.validation.findings import Finding, Status, worst
-from mclp.validation.groups import Challenge, by_group, challenge
+from mclp.validation.groups import by_group, challenge
 from mclp.validation.measures import Figures, measure
+from mclp.validation.result import Validation
 from mclp.validation.rows import Rows, as_groups, typed_column
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_UNKNOWN = Interval(np.nan, np.nan)
-_VERDICTS = {"pass": "Pass", "watch": "Watch", "fail": "Fail"}
-IN_A_VERDICT = 3
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Validation(Figures):
-    """The ``Figures`` of all the rows, and what follows from them.
-
-    Attributes:
-        findings: Each with its status, the worst first.
-        notes: What could not be judged, and why.
-        segments, segment_csi: A line for each period or segment, and each column's CSI there.
-        protected: A table of groups for each protected column.
-    """
-
-    development: Development | None
-    positive: Any
-    findings: tuple[Finding, ...]
-    notes: tuple[str, ...]
-    segments: pd.DataFrame | None
-    segment_csi: pd.DataFrame | None
-    protected: Mapping[str, pd.DataFrame]
-    challenger: Challenge | None
-
-    @property
-    def status(self) -> Status:
-        return worst(self.findings)
-
-    @property
-    def verdict(self) -> str:
-        texts, more = (
-            [f.text for f in self.findings[:IN_A_VERDICT]],
-            len(self.findings) - IN_A_VERDICT,
-        )
-        texts += [f"There {'is 1 more finding' if more == 1 else f'are {more} more findings'}."] * (
-            more > 0
-        )
-        tested = {
-            "stability": np.isfinite(self.psi),
-            "ranking": self.evaluation,
-            "calibration": self.calibration,
-        }
-        listed = ", ".join(name for name, done in tested.items() if done)
-        sound = f"Nothing is amiss in what could be tested: {listed or 'decisions alone'}."
-        return f"{_VERDICTS[self.status]}. {' '.join(texts) or sound}"
-
-    @property
-    def gini(self) -> float:
-        return self.evaluation.gini if self.evaluation else np.nan
-
-    @property
-    def gini_interval(self) -> Interval:
-        return self.evaluation.gini_interval if self.evaluation else _UNKNOWN
-
-    @property
-    def ks(self) -> float:
-        return self.evaluation.ks if self.evaluation else np.nan
-
-    @property
-    def ks_interval(self) -> Interval:
-        return self.evaluation.ks_interval if self.evaluation else _UNKNOWN
-
-    @property
-    def gini_fall(self) -> float:
-        """Development's Gini less this one."""
-        then = self.development and self.development.performance
-        return then.gini - self.gini if then else np.nan
-
-    @property
-    def ks_fall(self) -> float:
-        then = self.development and self.development.performance
-        return then.ks - self.ks if then else np.nan
-
-    def plot_calibration(self, ax: "Axes | None" = None) -> "Axes":
-        """Each band's observed rate against its predicted one."""
-        from mclp.reports.validation import plot_bands
-
-        return plot_bands(self, ax)
-
-    def plot_stability(self, ax: "Axes | None" = None) -> "Axes":
-        """The score's PSI, and the CSI of the columns that have moved most."""
-        from mclp.reports.validation import plot_stability
-
-        return plot_stability(self, ax)
-
-    def __repr__(self) -> str:
-        figures = f"rows={self.rows}, psi={self.psi:.3f}, gini={self.gini:.3f}"
-        return f"Validation(status={self.status!r}, {figures})"
+_NO_PROFILES = (
+    "The model keeps no distributions of its training rows, as it is from an earlier release, "
+    "from Dask or from a built model."
+)
 
 
 def validate(
@@ -188,6 +99,7 @@ def judge(
     """The columns are typed."""
     if not rows.weight.any():
         raise InputError("There are no rows to validate.")
+    rows = replace(rows, weight=as_counts(rows.weight))  # type: ignore[arg-type]
     development, encoder = model.development_, model.encoder_
     used = {
         f.column for f, counts in zip(encoder.features_, model._scorer.used, strict=True) if counts
@@ -212,6 +124,8 @@ def judge(
             pd.DataFrame.from_dict(lines, "index").dropna(axis=1, how="all").rename_axis(by.name)
         )
         csi = pd.DataFrame({name: part.csi for name, part in parts.items()}).T.rename_axis(by.name)
+        if by.dtype.kind != "M":  # unlike a period, a segment is bound to differ from the whole
+            own = {name: findings.of_outcomes(part, development) for name, part in parts.items()}
         found += findings.of_segments(str(by.name), own)
     tables = {str(cells.name): by_group(rows, as_groups(cells, cut=True)) for cells in protected}
     for name, table in tables.items():
@@ -227,7 +141,7 @@ def judge(
         development=development,
         positive=model.positive_,
         findings=tuple(found),
-        notes=tuple(_notes(model, overall)),
+        notes=tuple(_notes(model, overall, int(rows.unseen.sum()))),
         segments=segments,
         segment_csi=csi,
         protected=tables,
@@ -235,13 +149,7 @@ def judge(
     )
 
 
-_NO_PROFILES = (
-    "The model keeps no distributions of its training rows, as it is from an earlier release, "
-    "from Dask or from a built model."
-)
-
-
-def _notes(model: Any, figures: Figures) -> list[str]:
+def _notes(model: Any, figures: Figures, unseen: int) -> list[str]:
     development, open_rows = model.development_, figures.rows - figures.labelled
     absent = [
         p.name for p in (development.columns if development else ()) if p.name not in figures.csi
@@ -255,6 +163,7 @@ def _notes(model: Any, figures: Figures) -> list[str]:
         (labelled and not ranked, "The labels are of one class, so there is no Gini or KS."),
         (labelled and not figures.calibration, "Only a scorecard has probabilities to calibrate."),
         (ranked and trained_on, "Development's Gini is of the training rows, so expect some fall."),
+        (unseen, f"{unseen:,} rows have a gap or level unseen in training, scored as average."),
         (absent, f"Absent or unreadable, and not scored: {', '.join(map(repr, absent[:12]))}."),
     ]
     return [note for holds, note in notes if holds]

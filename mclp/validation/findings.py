@@ -37,10 +37,14 @@ def worst(findings: Iterable[Finding]) -> Status:
 def of_figures(
     figures: Figures, development: Development | None, used: Collection[str], dates: Collection[str]
 ) -> list[Finding]:
-    found = [*_ranking(figures, development), *_calibration(figures)]
+    found = of_outcomes(figures, development)
     return (
         found if development is None else [*_stability(figures, development, used, dates), *found]
     )
+
+
+def of_outcomes(figures: Figures, development: Development | None) -> list[Finding]:
+    return [*_ranking(figures, development), *_calibration(figures)]
 
 
 def of_groups(name: str, table: pd.DataFrame) -> Iterator[Finding]:
@@ -83,8 +87,9 @@ def _stability(
 ) -> Iterator[Finding]:
     def p_value(index: float, profile: Profile) -> float:
         """Where nothing has moved, an index is chi-squared, times a factor for the rows."""
-        freedom = max(np.count_nonzero(profile.shares) - 1, 1)
-        return chdtrc(freedom, index / (1 / figures.rows + 1 / development.profiled))
+        freedom = max(sum(map(bool, profile.shares)) - 1, 1)
+        thin = 1 + 2 * freedom / figures.rows  # bands of a few rows inflate it
+        return chdtrc(freedom, index / (thin * (1 / figures.rows + 1 / development.profiled)))
 
     psi, profiles = figures.psi, {profile.name: profile for profile in development.columns}
     text = f"The scores have shifted: PSI {psi:.2f}."

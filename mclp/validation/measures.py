@@ -12,7 +12,7 @@ import pandas as pd
 from mclp.encoding.cells import Floats
 from mclp.encoding.profile import Bands, Profile
 from mclp.encoding.threads import each
-from mclp.estimators.development import SCORE, Development
+from mclp.estimators.development import SCORE, Development, as_profiled
 from mclp.evaluation import Evaluation, evaluate
 from mclp.evaluation.calibration import Calibration, calibration, jeffreys_p
 from mclp.validation.rows import Rows, as_groups
@@ -53,7 +53,7 @@ def measure(model: Any, rows: Rows) -> Figures:
 
 
 def _index(profile: Profile, bands: Bands, rows: Rows, development: Development) -> float:
-    counts = np.bincount(bands, rows.uneven_weight, len(profile))
+    counts = np.bincount(bands, rows.uneven_weight, len(profile)).astype(np.float64)
     return profile.index(counts, rows.counted, development.profiled)
 
 
@@ -70,7 +70,7 @@ def _of_the_score(
 ) -> tuple[float, pd.DataFrame, Calibration | None]:
     """Its PSI, its bands from the riskiest, and its calibration over those."""
     card, development = getattr(model, "card_", None), model.development_
-    values = pd.Series(rows.score if card is None else card.points_at(rows.score))
+    values = as_profiled(rows.score if card is None else card.points_at(rows.score))
     psi, shares = np.nan, None
     if development is None:
         bands = as_groups(values, cut=True)

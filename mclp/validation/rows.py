@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.cells import Floats, as_levels, factorize, levels_of
+from mclp.encoding.cells import Floats, Mask, as_levels, factorize, levels_of
 from mclp.encoding.handling import MISSING
 from mclp.encoding.matrices import is_sparse
 from mclp.encoding.profile import Bands, Profile
@@ -27,11 +27,15 @@ _MOST_MONTHS, _MOST_QUARTERS = 36, 40
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """``positive`` is 1, 0, or NaN where there is no label yet."""
+    """``positive`` is 1, 0, or NaN where there is no label yet.
+
+    ``unseen`` marks the rows with a gap or level that training never saw.
+    """
 
     score: Floats
     positive: Floats
     weight: Floats
+    unseen: Mask
     bands: Mapping[str, Bands]
 
     @classmethod
@@ -39,7 +43,7 @@ class Rows:
         """``X`` is checked already. A column that is not scored may be absent or faulty."""
         encoder, typed = copy(model.encoder_), dict[str, pd.Series]()
         encoder.reading = model.reading
-        scores, _ = encoder.apply(model._score, X, model._scorer, see=typed.update)
+        scores, masks = encoder.apply(model._score, X, model._scorer, see=typed.update)
         score, bands = np.concatenate(scores), {}
         if model.development_ is not None and not is_sparse(X):
             profiles, table = model.development_.columns, encoder.table(X)
@@ -51,19 +55,20 @@ class Rows:
             codes = each(lambda p: p.bands(columns[p.name], typed[p.name]), found, len(score))
             bands = {profile.name: own for profile, own in zip(found, codes, strict=True)}
         positive = np.full(len(score), np.nan) if positive is None else positive
-        return cls(score, positive, np.ones(len(score)) if weight is None else weight, bands)
+        unseen = reduce(np.logical_or, masks.values(), np.zeros(len(score), bool))
+        return cls(
+            score, positive, np.ones(len(score)) if weight is None else weight, unseen, bands
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
         if len(parts) == 1:
             return parts[0]
         names = [name for name in parts[0].bands if all(name in part.bands for part in parts)]
-        score, positive, weight = (
-            np.concatenate([vars(p)[f.name] for p in parts]) for f in fields(cls)[:3]
-        )
-        return cls(
-            score, positive, weight, {n: np.concatenate([p.bands[n] for p in parts]) for n in names}
-        )
+        bands = {name: np.concatenate([part.bands[name] for part in parts]) for name in names}
+        each_row = zip(*((p.score, p.positive, p.weight, p.unseen) for p in parts), strict=True)
+        score, positive, weight, unseen = map(np.concatenate, each_row)
+        return cls(score, positive, weight, unseen, bands)
 
     @cached_property
     def counted(self) -> int:
@@ -80,7 +85,9 @@ class Rows:
 
     def __getitem__(self, rows: Any) -> "Rows":
         bands = {name: own[rows] for name, own in self.bands.items()}
-        return Rows(self.score[rows], self.positive[rows], self.weight[rows], bands)
+        return Rows(
+            self.score[rows], self.positive[rows], self.weight[rows], self.unseen[rows], bands
+        )
 
 
 def typed_column(table: Table, name: str, kind: Any = None) -> pd.Series:

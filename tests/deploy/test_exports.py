@@ -208,6 +208,19 @@ def test_a_model_from_a_file_knows_the_spellings_that_its_reader_tidied(cli, tmp
     assert JOB in [field.get("name") for field in fields]
 
 
+@pytest.mark.parametrize("kind", ["linear", "scorecard"])
+def test_a_version_1_model_is_exported_and_reported(engine, kind, tmp_path):
+    model = mclp.load_model(Path(__file__).with_name(f"fitted_{kind}_v1.json"))
+    rows = pd.read_csv(Path(__file__).with_name("dirty.csv"), dtype=str)
+    typed = pd.DataFrame(model.encoder_.read(rows))
+    assert_agrees(
+        engine, model, typed.astype(dict.fromkeys(typed.select_dtypes("category"), "str"))
+    )
+    if kind == "scorecard":
+        mclp.write_report(model, tmp_path / "card.html")
+        assert model.checksum_ in (tmp_path / "card.html").read_text("utf-8")
+
+
 def test_sqlite_refuses_an_absent_column():
     with pytest.raises(pd.errors.DatabaseError, match="no such column"):
         by_sqlite(fitted("linear"), applicants(5)[0].drop(columns="income"))
