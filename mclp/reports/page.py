@@ -80,12 +80,27 @@ class Page:
             loader=PackageLoader("mclp.reports", ""), autoescape=True, trim_blocks=True
         )
         return templates.get_template("page.html").render(
-            self._head, blocks=self._blocks, short=_SHORT_TABLE, version=version("mclp-classifier")
+            self._head,
+            blocks=_openings(self._blocks),
+            short=_SHORT_TABLE,
+            version=version("mclp-classifier"),
         )
 
     def write(self, path: StrPath) -> None:
         with atomic_write(path) as temporary:
             temporary.write_text(self.html(), encoding="utf-8")
+
+
+def _openings(blocks: list[tuple[str, Any]]) -> list[tuple[bool, list[tuple[str, Any]]]]:
+    """Runs of blocks. A heading's, which print keeps whole, has its text and one small block."""
+    runs: list[tuple[bool, list[tuple[str, Any]]]] = []
+    for kind, block in blocks:
+        large = (kind == "table" and not block["short"]) or (kind == "plots" and len(block) > 2)
+        is_open = bool(runs) and runs[-1][0] and runs[-1][1][-1][0] in ("heading", "text")
+        if kind == "heading" or large or not is_open:
+            runs.append((kind == "heading", []))
+        runs[-1][1].append((kind, block))
+    return runs
 
 
 def _svg(ax: Axes) -> Markup:

@@ -5,17 +5,16 @@ are those that follow it best, by Fisher's (1958) grouping. One more LP then giv
 """
 
 from dataclasses import dataclass
-from itertools import product
-from math import floor, log10
 from typing import Any
 
 import numpy as np
 
-from mclp.encoding.columns import ALL_DIGITS, Number
+from mclp.encoding.columns import Number
 from mclp.scorecard.folds import Subset
 from mclp.scorecard.hand import Hand
 from mclp.scorecard.ramps import Floats, Ramp, Shape, column
-from mclp.scorecard.terms import LEAST_ROWS, Terms
+from mclp.scorecard.rounding import roundest, roundest_day
+from mclp.scorecard.terms import LEAST_ROWS, Terms, usual_rows
 
 _LEAST_SHARE, _CANDIDATES = 0.01, 64
 # A column that moves more than the whole score is offset by others, and needs finer bins.
@@ -48,7 +47,7 @@ class Binner:
                     prior = self.coef[own].sum() + moved * isinstance(feature.encoding, Number)
                     encoded[j], knots[j] = feature._replace(prior=prior), np.array([0.0, 1.0])
                 continue
-            usual, effect = curves.usual_rows(self.A, j), Z[:, own] @ self.coef[own]
+            usual, effect = usual_rows(self.A, curves.encoded, j), Z[:, own] @ self.coef[own]
             x, mass = column(self.A, j)[usual], balanced[usual]
             if (edges := self.hand.knots.get(j)) is None:
                 least = max(self.hand.least_shares.get(j, _LEAST_SHARE) * weight.sum(), LEAST_ROWS)
@@ -98,27 +97,8 @@ def _round_edges(x: Floats, weight: Floats, dated: bool) -> Floats:
         )
         common = ends[1:][ends[1:] == ends[:-1]]
         ends = np.unique(np.r_[ends, common - 1, common + 1].clip(0, len(values) - 1))
-    roundest = _roundest_day if dated else _roundest
-    return np.array(list(map(roundest, values[ends[:-1]].tolist(), values[ends[1:]].tolist())))
-
-
-def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits that is above ``low``, and at most ``high``."""
-    first = -floor(log10(max(abs(low), abs(high)))) - 1
-    for digits, step in product(range(first, first + ALL_DIGITS), (1, 0.5)):
-        unit = step * 10.0**-digits
-        below = floor((low + high) / 2 / unit)
-        for found in (round(k * unit, digits + 1) for k in (below, below + 1)):
-            if low < found <= high:
-                return found + 0.0
-    return high
-
-
-def _roundest_day(low: float, high: float) -> float:
-    """The first of a year if there is one, or else of a month."""
-    last = np.datetime64(floor(high), "D")
-    firsts = (float(last.astype(f"M8[{unit}]").astype("M8[D]").astype(int)) for unit in "YM")
-    return next((day for day in firsts if day > low), high)
+    rounded = roundest_day if dated else roundest
+    return np.array(list(map(rounded, values[ends[:-1]].tolist(), values[ends[1:]].tolist())))
 
 
 def _best_edges(

@@ -58,7 +58,7 @@ class Curve:
 
     Attributes:
         slopes: The change of score per unit of the feature, from each knot to the next.
-        shares: For each knot, the share of the training weight that lies nearest to it.
+        shares: For each knot, the share of the training weight that lies about nearest to it.
         positives: The part of each of those shares that is of the positive class.
         histogram: The shares in equal bins from the first knot to the last; none for an indicator.
         observed: The mean value and the positive class's rate, in about each tenth of the rows.

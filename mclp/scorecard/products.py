@@ -12,8 +12,8 @@ import numpy as np
 
 from mclp.errors import InputError
 from mclp.scorecard.freedom import ColumnPair, Freedom
-from mclp.scorecard.ramps import Floats, Product, Ramp, column
-from mclp.scorecard.terms import TOO_ALIKE, quantile_knots
+from mclp.scorecard.ramps import Floats, Product, Ramp
+from mclp.scorecard.terms import TOO_ALIKE, quantile_knots, usual_values
 from mclp.solving.arrays import gram
 from mclp_formulations.features import Feature
 
@@ -40,7 +40,7 @@ def factors(A: Any, features: Sequence[Feature], freedom: Freedom) -> list[Ramp]
     shares = np.asarray(A.mean(axis=0)).ravel()
     for j, feature in enumerate(features):
         if feature.column in columns and feature.kind == "number":
-            for ramp, span in _ramps(j, column(A, j)):
+            for ramp, span in _ramps(j, usual_values(A, features, j)):
                 spans.setdefault(ramp, span)
         elif feature.column in columns and (share := min(shares[j], 1 - shares[j])) > _LEAST_SHARE:
             spans[Ramp(j, 0.0, 1.0)] = 2 * _SEGMENTS * share

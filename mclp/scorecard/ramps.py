@@ -24,12 +24,8 @@ def column(A: Any, j: int) -> Floats:
     return values
 
 
-def midpoints(knots: Floats) -> Floats:
-    return (knots[1:] + knots[:-1]) / 2
-
-
 def nearest_knot(knots: Floats, x: Floats) -> NDArray[np.intp]:
-    return midpoints(knots).searchsorted(x, side="right")
+    return ((knots[1:] + knots[:-1]) / 2).searchsorted(x)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from mclp.scorecard.freedom import Freedom
 from mclp.scorecard.ramps import Floats, Ramp, Shape, column, nearest_knot
-from mclp.scorecard.terms import LEAST_ROWS, TOO_ALIKE
+from mclp.scorecard.terms import LEAST_ROWS, TOO_ALIKE, usual_values
 from mclp_formulations.features import Feature
 
 _KNOTS = 128
@@ -59,8 +59,8 @@ class Shapes:
         numbers = (j for j, f in enumerate(features) if f.kind == "number" and freedom.free[j])
         self.numbers, self.grids, nearest = [], [], []
         for j in numbers:
-            if len(grid := fine_grid(x := column(A, j))) > 2:
-                nearest.append(nearest_knot(grid, x).astype(np.uint8))
+            if len(grid := fine_grid(usual_values(A, features, j))) > 2:
+                nearest.append(nearest_knot(grid, column(A, j)).astype(np.uint8))
                 self.numbers.append(j)
                 self.grids.append(grid)
         self.nearest, self.sign = nearest, freedom.sign[self.numbers]

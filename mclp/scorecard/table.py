@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.columns import Category, Column, Number
+from mclp.encoding.columns import ALL_DIGITS, Category, Column, Number
 from mclp.encoding.handling import MISSING
 from mclp.scorecard.card import BASE, Bins, Card, Characteristic
-from mclp.scorecard.ramps import midpoints
+from mclp.scorecard.rounding import between
 
 OTHER = "(other)"
 _SAME_EFFECT = 9  # digits
@@ -72,7 +72,7 @@ def _number(part: Characteristic, column: Number, card: Card) -> Iterator[Line]:
         intervals = list(_intervals(column, curve.edges))
         values, effects = [words for words, *_ in intervals], np.array(curve.effects)
     else:
-        intervals = list(_intervals(column, midpoints(np.array(curve.knots)).tolist()))
+        intervals = list(_intervals(column, between(curve.knots).tolist()))
         values, effects = knot_values(column, curve.knots), curve.at(curve.knots)
         if card.rows is None:  # such a card's counts took in the gaps too
             intervals = [(f"nearest {show(value)}", np.nan, np.nan) for value in values]
@@ -93,7 +93,9 @@ def _intervals(column: Number, edges: Sequence[float]) -> Iterator[tuple[str, fl
     last = high if "above" in column.marked else np.inf
     for k, (low, high) in enumerate(pairwise([first, *edges, last])):
         ends = np.ceil([low, high]) if column.kind == "date" else [low, high]
-        start, end = (show(knot_values(column, [x])[0]) if np.isfinite(x) else "" for x in ends)
+        start, end = (
+            show(knot_values(column, [x])[0], ALL_DIGITS) if np.isfinite(x) else "" for x in ends
+        )
         if k == len(edges) and end:
             yield f"{start or 'up'} to {end}", low, np.nextafter(high, np.inf)
         elif start and end:
@@ -112,8 +114,8 @@ def knot_values(column: Number, knots: Sequence[float]) -> Any:
     return pd.to_datetime(knots, unit="D").date if column.kind == "date" else knots
 
 
-def show(value: Any) -> str:
-    return f"{value:,.14g}" if isinstance(value, float) else str(value)
+def show(value: Any, digits: int = 10) -> str:
+    return f"{value:,.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def _indicated(curve: Any) -> tuple[float, float, float]:

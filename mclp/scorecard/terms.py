@@ -29,6 +29,20 @@ def quantile_knots(x: Floats, segments: int) -> Floats:
     return np.unique(np.quantile(x, levels, method="inverted_cdf"))
 
 
+def usual_rows(A: Any, features: Sequence[Feature], j: int) -> Any:
+    """Those in which none of a number's indicators, which follow its feature, is set."""
+    usual, name = np.ones(A.shape[0], bool), features[j].column
+    for k in takewhile(lambda k: features[k].column == name, range(j + 1, len(features))):
+        usual &= column(A, k) == 0
+    return usual
+
+
+def usual_values(A: Any, features: Sequence[Feature], j: int) -> Floats:
+    """What places a number's knots. The other rows pile up at its mean or at a fence."""
+    x, usual = column(A, j), usual_rows(A, features, j)
+    return x[usual] if usual.any() else x
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
     """``knots`` has two or more for each ``encoded`` feature, or one if it is left out."""
@@ -58,29 +72,17 @@ class Terms:
         return cls(encoded, knots)
 
     def bent(self, A: Any, straight: Collection[str] = ()) -> "Terms":
-        """These lines cut at the quantiles of some rows, except in the ``straight`` columns.
-
-        Rows with a code or a mark have no say: a pile of them at a fence would draw a knot there.
-        """
+        """These lines cut at the quantiles of some rows, except in the ``straight`` columns."""
         numbers = [
             j for j, f in enumerate(self.encoded) if f.kind == "number" and f.column not in straight
         ]
         segments = min(_SEGMENTS, _MOST_SEGMENTS // max(len(numbers), 1))
         knots = list(self.knots)
         for j in numbers if segments > 1 else ():
-            x, usual = column(A, j).clip(*knots[j]), self.usual_rows(A, j, kinds=("code",))
-            x = x[usual] if usual.any() else x
+            x = usual_values(A, self.encoded, j).clip(*knots[j])
             if len(found := np.union1d(quantile_knots(x, segments), _beside_a_pile(x))) > 1:
                 knots[j] = found
         return replace(self, knots=knots)
-
-    def usual_rows(self, A: Any, j: int, kinds: Collection[str] = ("code", "missing")) -> Any:
-        """The rows in which a number has no indicator of these kinds. Those follow its feature."""
-        usual, name = np.ones(A.shape[0], bool), self.encoded[j].column
-        for k in takewhile(lambda k: self.encoded[k].column == name, range(j, len(self.encoded))):
-            if self.encoded[k].kind in kinds:
-                usual &= column(A, k) == 0
-        return usual
 
     @property
     def owners(self) -> Any:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from mclp.encoding.profile import BANDS, band_edges
 from mclp.scorecard.card import Bins, Card, Characteristic, Curve, Pair
-from mclp.scorecard.ramps import Floats, Product, Ramp, Shape, column, nearest_knot
-from mclp.scorecard.terms import LEAST_ROWS, Terms
+from mclp.scorecard.ramps import Floats, Product, Ramp, Shape, column
+from mclp.scorecard.rounding import between
+from mclp.scorecard.terms import LEAST_ROWS, Terms, usual_rows
 from mclp_formulations.features import Feature, indices_by_column
 
 _BINS, _OBSERVED_ROWS = 24, 50_000
@@ -61,7 +62,7 @@ class Writer:
 
         def curve(j: int) -> Curve | Bins:
             if terms.encoded[j].kind == "number":
-                usual = shares * terms.usual_rows(self.A, j)
+                usual = shares * usual_rows(self.A, terms.encoded, j)
                 return (self._bins if self.bins else self._curve)(j, plain[j], rises[j], usual)
             _, slopes = _joined(terms.knots[j], plain[j], rises[j])
             off_and_on = np.column_stack([in_all - counted[:, j], counted[:, j]]).clip(0)
@@ -96,7 +97,7 @@ class Writer:
         x, knots = column(self.A, j), self.terms.knots[j]
         if j not in self.chosen_knots:
             knots, slopes = _joined(knots, slopes, rises)
-        nearest = nearest_knot(knots, x)
+        nearest = between(knots).searchsorted(x, side="right")
         by_knot = [np.bincount(nearest, share, len(knots)) for share in shares]
         place = (x - knots[0]) * (_BINS / (np.ptp(knots) or 1))
         histogram = np.bincount(place.clip(0, _BINS - 1).astype(int), shares[0], _BINS).round(4)

@@ -20,6 +20,7 @@ import pytest
 
 import mclp
 from benchmarks import real_sets
+from mclp.files.reader import read_table
 from tests.applicants import JOB, applicants, later
 
 pytestmark = pytest.mark.filterwarnings("ignore::mclp.DataWarning")
@@ -211,8 +212,8 @@ def test_a_model_from_a_file_knows_the_spellings_that_its_reader_tidied(cli, tmp
 @pytest.mark.parametrize("kind", ["linear", "scorecard"])
 def test_a_version_1_model_is_exported_and_reported(engine, kind, tmp_path):
     model = mclp.load_model(Path(__file__).with_name(f"fitted_{kind}_v1.json"))
-    rows = pd.read_csv(Path(__file__).with_name("dirty.csv"), dtype=str)
-    typed = pd.DataFrame(model.encoder_.read(rows))
+    rows = read_table(Path(__file__).with_name("dirty.csv"))
+    typed = pd.DataFrame(model.encoder_.read(rows)).reset_index(drop=True)
     assert_agrees(
         engine, model, typed.astype(dict.fromkeys(typed.select_dtypes("category"), "str"))
     )

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 import mclp
-from mclp.scorecard.bins import _best_edges, _roundest
+from mclp.scorecard.bins import _best_edges
+from mclp.scorecard.rounding import roundest
 from tests.applicants import JOB, applicants, later
 
 pytestmark = pytest.mark.filterwarnings("ignore::mclp.DataWarning")
@@ -173,7 +174,7 @@ def test_a_clerk_gets_the_models_own_decision_from_the_printed_points():
 
 @given(st.floats(-1e9, 1e9), st.floats(1e-6, 1e6))
 def test_a_round_edge_parts_its_two_neighbours(low, width):
-    assert low < _roundest(low, low + width) <= low + width
+    assert low < roundest(low, low + width) <= low + width
 
 
 @pytest.mark.parametrize(
@@ -181,7 +182,7 @@ def test_a_round_edge_parts_its_two_neighbours(low, width):
     [(17, 26, 20), (-1, 1, 0), (0.31, 0.37, 0.35), (4, 5, 5), (941, 1180, 1000)],
 )
 def test_edges_are_round(low, high, edge):
-    assert _roundest(low, high) == edge
+    assert roundest(low, high) == edge
 
 
 def test_the_edges_of_a_staircase_are_found():
