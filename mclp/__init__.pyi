@@ -11,6 +11,7 @@ from .baselines.ordinal import OrdinalLogistic as OrdinalLogistic
 from .bench.api import plan_bench as plan_bench
 from .bench.api import report_bench as report_bench
 from .bench.api import run_bench as run_bench
+from .bench.files import export_suite as export_suite
 from .bench.results import BenchResults as BenchResults
 from .building import build as build
 from .conformance.backend import check_backend as check_backend
@@ -83,8 +84,11 @@ from .solving.api import solve as solve
 from .solving.frontier import Frontier as Frontier
 from .solving.frontier import frontier as frontier
 from .solving.solution import Solution as Solution
+from .studies.across import Across as Across
+from .studies.across import compare_across as compare_across
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import compare as compare
+from .studies.models import tuned as tuned
 from .studies.path import Path as Path
 from .studies.path import path as path
 from .studies.zhu import Study as Study

@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from mclp.datasets import load_german, make_synthetic_credit
 from mclp.encoding import Encoder
 from mclp.errors import InputError
-from mclp.files.dataset import read_dataset
+from mclp.files.dataset import Dataset, read_dataset
 from mclp.reading import ReadOptions
 
 
@@ -39,12 +39,19 @@ class Synthetic:
         test = make_synthetic_credit(held_out, self.columns, kind=self.kind, seed=seed, part=1)
         return Split(A, y == 1, test[0], test[1] == 1)
 
+    def whole(self, seed: int) -> Any:
+        """Unsplit and not encoded, as ``compare_across`` takes it."""
+        return make_synthetic_credit(self.rows, self.columns, kind=self.kind, seed=seed)
+
 
 @dataclass(frozen=True)
 class German:
     def split(self, seed: int, test_share: float) -> Split:
         X, y = load_german()
         return _encoded(X, (y == "bad").to_numpy(), seed, test_share)
+
+    def whole(self, seed: int) -> Any:
+        return load_german()
 
 
 @dataclass(frozen=True)
@@ -58,16 +65,16 @@ class File:
     ignore: tuple[str, ...]
     reading: ReadOptions
 
-    def read(self) -> tuple[Any, np.ndarray]:
+    def whole(self, seed: int) -> Dataset:
         if file_digest(self.path) != self.digest:
             raise InputError(f"{self.path} has changed since the benchmark began.")
-        found = read_dataset(
+        return read_dataset(
             self.path, self.target, positive=self.positive, ignore=self.ignore, options=self.reading
         )
-        return found.X, (found.y == found.positive).to_numpy(dtype=bool)
 
     def split(self, seed: int, test_share: float) -> Split:
-        return _encoded(*self.read(), seed, test_share)
+        found = self.whole(seed)
+        return _encoded(found.X, (found.y == found.positive).to_numpy(dtype=bool), seed, test_share)
 
 
 Source = Synthetic | German | File

@@ -1,5 +1,6 @@
 """Sending runs to worker processes, here or on a Dask cluster."""
 
+import json
 import platform
 import threading
 from collections.abc import Callable, Generator, Sequence
@@ -11,8 +12,8 @@ import cloudpickle
 
 from mclp.bench.grid import Case
 from mclp.bench.host import make_run
-from mclp.bench.store import Row
 from mclp.errors import MCLPError
+from mclp.grids.store import Row
 from mclp_solvers.supervisor import Crashed, Limits, Pool
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -58,12 +59,15 @@ def _run_on_worker(case: Case) -> Row:
 
 
 def _run(case: Case, worker: str, cancelled: Callable[[], bool]) -> Row:
-    run = partial(make_run, cloudpickle.dumps(case), case.data.value, case.settings)
+    run = partial(
+        make_run, cloudpickle.dumps(case), case.data.value, case.settings, case.most_tries
+    )
     try:
         facts = _hosts.call(run, Limits(cancelled=cancelled))
     except Crashed as error:
         raise MCLPError(f"While loading {case.data.name}, {error}.") from error
-    return {"key": case.key, **case.labels(), **facts, "worker": worker}
+    known = {"optimum": case.optimum, "options": json.dumps(case.solver.value[1], default=repr)}
+    return {"key": case.key, **case.labels(), **known, **facts, "worker": worker}
 
 
 def _stop_hosts() -> None:

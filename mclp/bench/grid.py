@@ -1,14 +1,11 @@
 """From a suite to its runs, each with a key that changes whenever its result could."""
 
-import hashlib
-import inspect
 import itertools
-import marshal
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -16,12 +13,16 @@ from scipy.sparse import csc_array
 from mclp.bench.data import File, German, Source, Synthetic, file_digest
 from mclp.bench.suite import DataEntry, FormulationEntry, Settings, SolverEntry, Suite
 from mclp.errors import InputError
+from mclp.grids.keys import code_of, digest
 from mclp.plugins import installed_backends, load_backend, load_formulation
 from mclp.reading import ReadOptions
 from mclp_formulations import Formulation
 from mclp_solvers import Backend, LinearProgram, Options, solve_program
 
 T = TypeVar("T")
+
+_TRIES = 3
+_PLUGIN_METHODS = "declare", "solve"
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,15 @@ class Named(Generic[T]):
     identity: str
 
 
+class Problem(NamedTuple):
+    data: Named[Source]
+    formulation: Named[Formulation]
+    optimum: float | None
+
+
 @dataclass(frozen=True)
 class Case:
-    """One run of the grid."""
+    """One run of the grid. If it is short, it is made up to ``most_tries`` times."""
 
     data: Named[Source]
     formulation: Named[Formulation]
@@ -44,6 +51,8 @@ class Case:
     repeat: int
     settings: Settings
     key: str
+    optimum: float | None
+    most_tries: int
 
     def labels(self) -> dict[str, Any]:
         return {
@@ -61,18 +70,36 @@ def expand(suite: Suite, folder: Path) -> list[Case]:
     usual = [name for name in installed_backends() if load_backend(name).integers]
     solvers = suite.solvers or [SolverEntry(solver=name) for name in usual]
     grid = itertools.product(
-        _load("data", suite.data, _data, folder),
-        _load("formulations", suite.formulations, _formulation, folder),
-        range(suite.repeats),
+        problems(suite, folder),
+        range(suite.repeats or 1),
         _load("solvers", solvers, _solver, folder),
         dict.fromkeys(suite.methods),
     )
-    release, cases = version("mclp-classifier"), []
-    for data, formulation, repeat, solver, method in grid:
+    release, cases, tries = version("mclp-classifier"), [], 1 if suite.repeats else _TRIES
+    for (data, formulation, optimum), repeat, solver, method in grid:
         entries = [(entry.name, entry.identity) for entry in (data, formulation, solver)]
-        key = _digest(repr((entries, method, repeat, settings, release)).encode())
-        cases.append(Case(data, formulation, solver, method, repeat, settings, key))
+        key = digest(repr((entries, method, repeat, settings, release, optimum)).encode())
+        cases.append(Case(data, formulation, solver, method, repeat, settings, key, optimum, tries))
     return cases
+
+
+def problems(suite: Suite, folder: Path) -> list[Problem]:
+    shared, found = formulations(suite.formulations, folder), list[Problem]()
+    every = iter(_load("data", suite.data, _read_data, folder))
+    for entry in suite.data:
+        names = [FormulationEntry(formulation=name) for name in entry.optima]
+        own = formulations(names, folder) or shared
+        for data in itertools.islice(every, len(entry.rows or [0]) * len(entry.columns)):
+            found += [Problem(data, one, entry.optima.get(one.name)) for one in own]
+    return found
+
+
+def data_sets(suite: Suite, folder: Path) -> list[Named[Source]]:
+    return _load("data", suite.data, _data, folder)
+
+
+def formulations(entries: Iterable[FormulationEntry], folder: Path) -> list[Named[Formulation]]:
+    return _load("formulations", entries, _formulation, folder)
 
 
 def _load(key: str, entries: Iterable[Any], load: Any, folder: Path) -> list[Named[Any]]:
@@ -93,7 +120,6 @@ def _data(entry: DataEntry, folder: Path) -> Iterator[Named[Source]]:
         path, reading = folder / entry.file.expanduser(), ReadOptions(**entry.reading)
         ignore = tuple(entry.ignore)
         source = File(path, file_digest(path), str(entry.target), entry.positive, ignore, reading)
-        source.read()
         yield Named(entry.name or path.stem, source, repr(source))
     if entry.builtin:
         yield Named(entry.name or entry.builtin, German(), entry.builtin)
@@ -105,10 +131,18 @@ def _data(entry: DataEntry, folder: Path) -> Iterator[Named[Source]]:
         yield Named(f"{stem} {rows}x{columns}", source, repr(source))
 
 
+def _read_data(entry: DataEntry, folder: Path) -> Iterator[Named[Source]]:
+    """A file that cannot be read is refused now, and not when its turn comes."""
+    for named in _data(entry, folder):
+        if entry.file:
+            named.value.whole(0)
+        yield named
+
+
 def _formulation(entry: FormulationEntry, folder: Path) -> Iterator[Named[Formulation]]:
     found = load_formulation(_from(folder, entry.formulation), entry.parameters)
     name = entry.name or _name(entry.formulation, repr(found), entry.parameters)
-    yield Named(name, found, repr((asdict(found), _code(found))))
+    yield Named(name, found, repr((asdict(found), code_of(found, _PLUGIN_METHODS))))
 
 
 def _solver(entry: SolverEntry, folder: Path) -> Iterator[Named[tuple[Backend, Options]]]:
@@ -118,7 +152,12 @@ def _solver(entry: SolverEntry, folder: Path) -> Iterator[Named[tuple[Backend, O
         trivial = LinearProgram(one, csc_array([one]), one, one, 0 * one, one, integer=one < 0)
         solve_program(trivial, found, options=entry.options, time_limit=10)
     name = entry.name or _name(entry.solver, found.name, entry.options)
-    identity = found.version(), vars(found), sorted(entry.options.items()), _code(found)
+    identity = (
+        found.version(),
+        vars(found),
+        sorted(entry.options.items()),
+        code_of(found, _PLUGIN_METHODS),
+    )
     yield Named(name, (found, entry.options), repr(identity))
 
 
@@ -131,19 +170,3 @@ def _from(folder: Path, spec: Any) -> Any:
 def _name(spec: Any, of_object: str, settings: Options) -> str:
     stem = spec.rpartition(".py:")[2] if isinstance(spec, str) else of_object
     return " ".join([stem, *(f"{key}={value}" for key, value in settings.items())])
-
-
-def _code(plugin: object) -> list[str]:
-    """The class's name, and digests of the files that define it and its bases."""
-    digests = set()
-    for kind in type(plugin).__mro__:
-        for method in filter(inspect.isfunction, map(vars(kind).get, ("declare", "solve"))):
-            path = Path(method.__code__.co_filename)  # not a file, for a class typed at a prompt
-            digests.add(
-                _digest(path.read_bytes() if path.is_file() else marshal.dumps(method.__code__, 2))
-            )
-    return [type(plugin).__qualname__, *sorted(digests)]
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -20,25 +20,29 @@ from mclp.bench.data import Source, Split
 from mclp.bench.environment import environment
 from mclp.bench.grid import Case
 from mclp.bench.measure import measure, warm_up
+from mclp.bench.results import CONCLUSIVE, UNABLE, solver_time
 from mclp.bench.suite import Settings
 from mclp.evaluation import evaluate
 from mclp.plugins import installed_backends
+from mclp_solvers.program import Unable
 from mclp_solvers.supervisor import Crashed, Limits, OutOfMemory, Overran, Worker
 
 OVERRUN_SECONDS = 1.0  # a solve promises to return within this long of its limit
 LOAD_SECONDS = 120.0  # where a run cannot be forked, it imports the libraries and reads the data
+
+_SHORT_SECONDS = 1.0
 
 Facts = dict[str, Any]
 _loaded: dict[str, Split] = {}
 _unpickled: Callable[[bytes], Case] = functools.cache(pickle.loads)
 
 
-def make_run(case: bytes, source: Source, settings: Settings) -> Facts:
+def make_run(case: bytes, source: Source, settings: Settings, most_tries: int) -> Facts:
     split = _ready(source, settings)
     row = {
         "rows": split.A.shape[0],
         "columns": split.A.shape[1],
-        **_supervised(case, settings),
+        **_typical(case, settings, most_tries),
         **settings.model_dump(),
         **environment(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -63,6 +67,18 @@ def _ready(source: Source, settings: Settings) -> Split:
 def _libraries() -> ThreadpoolController:
     installed_backends()  # imported once for all runs; none of them starts anything on import
     return ThreadpoolController()
+
+
+def _typical(case: bytes, settings: Settings, most_tries: int) -> Facts:
+    """A short run is made again, each time afresh. Its middle try counts, unless one fails."""
+    tries = [_supervised(case, settings)]
+    while tries[-1]["status"] in CONCLUSIVE:
+        if len(tries) == most_tries or tries[0]["total_time"] > _SHORT_SECONDS:
+            tries.sort(key=solver_time)
+            seconds = [[solver_time(one), one["total_time"]] for one in tries]
+            return tries[len(tries) // 2] | {"tries": seconds}
+        tries.append(_supervised(case, settings))
+    return tries[-1]
 
 
 def _supervised(case: bytes, settings: Settings) -> Facts:
@@ -91,6 +107,8 @@ def _take_step(step: Callable[[Case], Facts], case: bytes) -> Facts:
     """In the run's process. Errors leave it as text, as a plug-in's own would import it here."""
     try:
         return step(_unpickled(case))
+    except Unable as error:
+        return _ended(UNABLE, str(error))
     except Exception as error:
         status = "out_of_memory" if isinstance(error, MemoryError) else "error"
         return _ended(status, f"{type(error).__name__}: {error}")

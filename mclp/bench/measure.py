@@ -1,12 +1,15 @@
 """What happens inside the process of one run."""
 
+import time
 from contextlib import suppress
 from typing import Any
 
+import psutil
 import pyomo.environ as pyo
 
 from mclp.bench.data import Split
 from mclp.bench.grid import Case
+from mclp.bench.store import LINEAR, MIXED_INTEGER, QUADRATIC
 from mclp.datasets import make_synthetic_credit
 from mclp.solving.api import solve
 from mclp.solving.solution import Solution
@@ -25,7 +28,9 @@ def warm_up(case: Case) -> None:
 def measure(case: Case, split: Split) -> dict[str, Any]:
     """The facts of the timed solve."""
     facts: dict[str, Any] = {}
+    load, began = psutil.getloadavg()[0], time.process_time()
     solution = _solve(case, split.A, split.y, facts)
+    facts |= {"cpu_time": time.process_time() - began, "load": round(load, 2)}
     wrong = solution.status == Status.ERROR and FAILED_CHECK in solution.message
     return facts | {
         "status": "wrong" if wrong else str(solution.status),
@@ -42,16 +47,22 @@ def measure(case: Case, split: Split) -> dict[str, Any]:
 def _solve(case: Case, A: Any, y: Any, facts: dict[str, Any]) -> Solution:
     backend, options = case.solver.value
 
-    def note_sense(model: pyo.ConcreteModel, data: object) -> None:
+    def note_kind(model: pyo.ConcreteModel, data: object) -> None:
+        if model.name != type(case.formulation.value).__name__:
+            return  # it is a start, or a model from which this one is defined
         objective = next(model.component_data_objects(pyo.Objective, active=True))
         facts["maximise"] = objective.sense == pyo.maximize
+        squares = model.declared.squares or objective.expr.polynomial_degree() == 2
+        variables = model.component_data_objects(pyo.Var)
+        integers = not all(variable.is_continuous() for variable in variables)
+        facts["kind"] = MIXED_INTEGER if integers else QUADRATIC if squares else LINEAR
 
     return solve(
         case.formulation.value,
         A,
         y,
         positive=True,
-        constraints=[note_sense],
+        constraints=[note_kind],
         solver=backend,
         solver_options=options,
         method=case.method,

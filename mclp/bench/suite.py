@@ -1,7 +1,7 @@
 """What a suite file may say."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -18,6 +18,9 @@ from pydantic import (
 from mclp.errors import InputError
 from mclp.files.atomic import StrPath
 from mclp_formulations.features import suggest
+
+SuiteSource = StrPath | Mapping[str, Any] | None
+_BUILT_IN = {None: "default.toml", "standard": "standard.toml"}
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1)]
@@ -38,8 +41,22 @@ class _Table(BaseModel):
         return given
 
 
+def _or_bare(key: str) -> BeforeValidator:
+    """An entry may also be just its formulation or solver."""
+    return BeforeValidator(lambda entry: entry if isinstance(entry, dict) else {key: entry})
+
+
+class FormulationEntry(_Table):
+    formulation: Any
+    name: str | None = None
+    parameters: dict[str, Any] = {}
+
+
 class DataEntry(_Table):
-    """One of: a file, built-in data, or synthetic data of every size in ``rows`` x ``columns``."""
+    """One of: a file, built-in data, or synthetic data of every size in ``rows`` x ``columns``.
+
+    With ``optima``, by the name of a formulation, it is solved by just those.
+    """
 
     name: str | None = None
     file: Annotated[Path, Field(strict=False)] | None = None
@@ -51,6 +68,7 @@ class DataEntry(_Table):
     rows: Sizes | None = None
     columns: Sizes = [20]
     kind: Literal["mixed", "continuous", "binary"] = "mixed"
+    optima: dict[str, float] = {}
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -62,28 +80,19 @@ class DataEntry(_Table):
         sources = [key for key in own_keys if getattr(self, key) is not None]
         if len(sources) != 1:
             raise ValueError("give exactly one of the keys file, builtin and rows")
-        if stray := self.model_fields_set - {"name", *sources, *own_keys[sources[0]]}:
+        if stray := self.model_fields_set - {"name", "optima", *sources, *own_keys[sources[0]]}:
             raise ValueError(f"the key {min(stray)} does not go with {sources[0]}")
+        if self.optima and len(self.rows or [0]) * len(self.columns) > 1:
+            raise ValueError("optima are those of one size")
         if self.file and self.target is None:
             raise ValueError("a file needs the key target")
         return self
-
-
-class FormulationEntry(_Table):
-    formulation: Any
-    name: str | None = None
-    parameters: dict[str, Any] = {}
 
 
 class SolverEntry(_Table):
     solver: Any
     name: str | None = None
     options: dict[str, Any] = {}
-
-
-def _or_bare(key: str) -> BeforeValidator:
-    """An entry may also be just its formulation or solver."""
-    return BeforeValidator(lambda entry: entry if isinstance(entry, dict) else {key: entry})
 
 
 class Settings(_Table):
@@ -107,19 +116,21 @@ class Suite(Settings):
         Annotated[list[Annotated[SolverEntry, _or_bare("solver")]], Field(min_length=1)] | None
     ) = None
     methods: Annotated[list[Literal["auto", "full"]], Field(min_length=1)] = ["auto", "full"]
-    repeats: Count = 1
+    repeats: Count | None = None
 
 
-def read_suite(source: StrPath | Mapping[str, Any] | None) -> tuple[Suite, Path]:
+def read_suite(source: SuiteSource, solvers: Sequence[Any] | None = None) -> tuple[Suite, Path]:
     """The suite in a TOML file or a mapping, and the folder that its paths start from."""
     folder = Path.cwd()
     try:
-        if source is None:
-            source = tomllib.loads(files(__package__).joinpath("default.toml").read_text("utf-8"))
-        elif not isinstance(source, Mapping):
+        if built_in := _BUILT_IN.get(None if source is None else str(source)):
+            source = tomllib.loads(files(__package__).joinpath(built_in).read_text("utf-8"))
+        elif source is not None and not isinstance(source, Mapping):
             folder = Path(source).resolve().parent
             source = tomllib.loads(Path(source).read_text("utf-8-sig"))
-        return Suite.model_validate(dict(source)), folder
+        return Suite.model_validate(
+            dict(source or {}) | ({"solvers": list(solvers)} if solvers else {})
+        ), folder
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"The suite is not TOML in UTF-8: {error}") from error
     except ValidationError as error:

@@ -1,36 +1,38 @@
 """``mclp compare``."""
 
-import re
 from typing import Annotated, Any, Literal
 
 import typer
 
+from mclp.cli import across
 from mclp.cli.options import (
     ConstraintOptions,
-    DataOptions,
+    DataOrSuite,
     Json,
     Many,
     Scheduler,
     SolverOptions,
     parse_settings,
+    split_named,
 )
 from mclp.cli.ordinal import Order
-from mclp.cli.reporting import Jobs, Report, Seed, save_report
+from mclp.cli.reporting import Folder, Jobs, Report, Seed, save_report
 from mclp.cli.scorecard import Spec
 from mclp.cli.terminal import print_json, print_table, say, with_flags
-from mclp.errors import SolveError
+from mclp.errors import InputError, SolveError
 from mclp.files.atomic import check_output
 
 _MODEL_HELP = (
     "A formulation from 'mclp list', file.py:Name, scorecard, scorecard-pairs, kernel, logistic, "
     "logit, probit, logit-stepwise or probit-stepwise. Parameters follow commas: m2,l1=0.5. "
+    "Values between | are searched in each training part. "
     "Repeatable; by default weighted-m2 and scorecard. With --order: a formulation, ordinal (the "
     "default) or logistic."
 )
 
 
 def compare(
-    data: DataOptions,
+    data: DataOrSuite,
     solver: SolverOptions,
     constraints: ConstraintOptions,
     order: Order,
@@ -47,29 +49,53 @@ def compare(
         Literal["own", "youden"],
         typer.Option(help="Each model's own boundary, or its training rows' Youden point."),
     ] = "own",
+    measure: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What a suite ranks by; by default auc.")
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    output: Folder = None,
     report: Report = None,
     as_json: Json = False,
 ) -> None:
-    """Compare models with a baseline, on the same cross-validation splits."""
+    """Compare models on the same splits: of one file, or of each data set in a TOML suite."""
     from sklearn.model_selection import RepeatedStratifiedKFold
 
     from mclp.reports import summaries
     from mclp.studies import comparison
 
     check_output(report, data.path, file.spec)
-    ordered = bool(order.labels)
-    names = model or (["ordinal"] if ordered else ["weighted-m2", "scorecard"])
-    models = {name: _load(name, ordered) for name in [*names, baseline]}
-    settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
+    ordered, is_suite = bool(order.labels), data.is_suite()
+    if (ordered and is_suite) or (measure and not is_suite):
+        raise InputError("--order is for one file, and --measure for a suite of data sets.")
+    sets, listed, title = across.read_sets(data.path) if is_suite else ({}, {}, "")
+    listed = {} if model else listed
+    names = model or ([] if listed else ["ordinal"] if ordered else ["weighted-m2", "scorecard"])
+    # Ranks are among the models that were named, so a suite adds no baseline to two or more.
+    extra = [] if is_suite and len(model or listed) > 1 else [baseline]
+    models = listed | {name: _load(name, ordered) for name in [*names, *extra]}
+    settings: dict[str, Any] = {
+        "constraints": constraints.load(),
+        "fences": data.fences,
+        **solver.keywords(),
+    }
     if file.spec is not None:
         from mclp.scorecard.estimator import ScorecardClassifier
 
         models["scorecard"] = ScorecardClassifier.from_spec(file.spec)
-    dataset = file.applied(data).read(order.labels)
     repeated = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
+    settings |= {"threshold": threshold, "jobs": jobs, "scheduler": scheduler}
+    if is_suite:
+        from mclp.studies.across import compare_across
+
+        folder = output or across.FOLDER
+        settings |= {"measure": measure or "auc"}
+        found = compare_across(models, sets, cv=repeated, output=folder, subject=title, **settings)
+        save_report(found, report, data.path)
+        across.show_across(found, folder, as_json)
+        return
+    dataset = file.applied(data).read(order.labels)
     result = comparison.compare(
         models,
         dataset.X,
@@ -81,9 +107,7 @@ def compare(
         cv=folds if data.time else repeated,
         groups=dataset.groups,
         time=dataset.time,
-        threshold=threshold,
-        jobs=jobs,
-        scheduler=scheduler,
+        output=output,
         **settings,
     )
     if not (result.pooled or result.confusions):
@@ -105,6 +129,8 @@ def compare(
 
 
 def show_comparison(result: Any) -> None:
+    import pandas as pd
+
     from mclp.reports import ordinal, summaries
 
     say(summaries.comparison_line(result) + "\n")
@@ -119,11 +145,23 @@ def show_comparison(result: Any) -> None:
             ordinal.confusion_table(confusion.round()), f"Confusion of {name}, on test rows"
         )
     notes = map(with_flags, summaries.comparison_notes(result))
+    if "chosen" in result.runs:
+        for name, own in result.runs.dropna(subset="chosen").groupby("model", sort=False):
+            for key, values in pd.DataFrame(own.chosen.tolist()).items():
+                say(f"{name} chose {key} = {', '.join(map(str, values))}.")
     say("\n".join([*notes, summaries.comparison_verdict(result)]))
 
 
 def _load(text: str, ordered: bool) -> Any:
-    from mclp.studies.models import load_named
+    from mclp.studies.models import load_named, tuned
 
-    name, *parameters = re.split(r",(?=\w+=)", text)
-    return load_named(name, parse_settings(parameters), ordered)
+    name, parameters = split_named(text)
+    grid = {}
+    for key, _, values in (
+        parameter.partition("=") for parameter in parameters if "|" in parameter
+    ):
+        grid[key] = [parse_settings([f"{key}={value}"])[key] for value in values.split("|")]
+    if grid and ordered:
+        raise InputError("A search picks by AUC, so it is for two classes.")
+    model = load_named(name, parse_settings([p for p in parameters if "|" not in p]), ordered)
+    return tuned(model, **grid) if grid else model

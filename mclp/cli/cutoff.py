@@ -18,7 +18,7 @@ from mclp.cli.options import (
 from mclp.cli.reporting import Report
 from mclp.cli.terminal import note, print_json, print_table, say
 from mclp.errors import InputError
-from mclp.files.atomic import atomic_write, check_outputs
+from mclp.files.atomic import check_outputs
 
 _CHOICE = "The choice"
 _PICTURES = (".png", ".pdf", ".svg")
@@ -134,9 +134,9 @@ def _grades(texts: list[str]) -> dict[str, float | None]:
 def _draw(model: Any, table: Any, whose: str, plot: Path | None, report: Path | None) -> None:
     if plot:
         from mclp.reports.cutoff import plot_cutoffs
+        from mclp.reports.paper import write_figure
 
-        with atomic_write(plot) as draft:
-            plot_cutoffs(model, table).figure.savefig(draft, dpi=150)  # type: ignore[union-attr]
+        write_figure(plot, plot_cutoffs(model, table))
     if report:
         from mclp.reports.scorecard import scorecard_page
 

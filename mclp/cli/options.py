@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -24,6 +24,7 @@ def option(panel: str | None, flag: str, metavar: str | None, text: str) -> Any:
 
 
 _DATA, _FILE, _MODEL, _SIDE = "Columns", "Reading the file", "Model and solver", "Side constraints"
+STANDARD = "standard"  # the name of the suite that comes with mclp
 Many = list[str] | None
 
 DataPath = Annotated[
@@ -148,6 +149,30 @@ class DataOptions:
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class DataOrSuite(DataOptions):
+    """A data file with its options, or a suite, which says for itself how its files are read."""
+
+    target: Annotated[
+        str | None, option(_DATA, "--target", "COLUMN", "The column of labels; a suite needs none.")
+    ] = None  # type: ignore[assignment]
+
+    def is_suite(self) -> bool:
+        if not (
+            self.path.suffix.lower() == ".toml" or (str(self.path) == STANDARD and not self.target)
+        ):
+            if self.target is None:
+                raise typer.BadParameter("a data file needs it.", param_hint="'--target'")
+            return False
+        if self != DataOrSuite(path=self.path, reading=self.reading, fences=self.fences):
+            raise InputError(
+                "A suite names the columns of each data set itself. Drop those options."
+            )
+        if replace(self.reading, missing=[*self.reading.missing]) != Reading(missing=[]):
+            raise InputError("A suite says how each file is read, under its key reading.")
+        return True
+
+
 @dataclass(frozen=True)
 class FormulationOptions:
     formulation: Annotated[
@@ -265,6 +290,12 @@ def parse_settings(texts: Sequence[str] | None) -> dict[str, Any]:
         except ValueError:
             settings[name] = words.get(text.lower(), text)
     return settings
+
+
+def split_named(text: str) -> tuple[str, list[str]]:
+    """A name, and the ``KEY=VALUE`` pairs that follow it after commas."""
+    name, *settings = re.split(r",(?=[\w/.]+=)", text)
+    return name, settings
 
 
 def split_setting(text: str, last: bool = False) -> tuple[str, str]:

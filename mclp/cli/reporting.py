@@ -15,6 +15,10 @@ Jobs = Annotated[
     int | None,
     typer.Option(metavar="N", help="Worker processes; by default every core, for a long job."),
 ]
+Folder = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="DIR", help="Save each fit here, and resume from it."),
+]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Fixes the random splits.")]
 
 

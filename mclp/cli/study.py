@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from mclp.cli.options import DataOptions, Json, Scheduler, SolverOptions
-from mclp.cli.reporting import Jobs, Report, Seed, save_report
+from mclp.cli.reporting import Folder, Jobs, Report, Seed, save_report
 from mclp.cli.terminal import print_json, print_table, say
 from mclp.errors import InputError
 from mclp.files.atomic import check_output
@@ -28,6 +28,7 @@ def study(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    output: Folder = None,
     report: Report = None,
     as_json: Json = False,
 ) -> None:
@@ -53,6 +54,7 @@ def study(
         seed=seed,
         jobs=jobs,
         scheduler=scheduler,
+        output=output,
         **solver.keywords(),
     )
     save_report(result, report, data.path, dataset.notes)

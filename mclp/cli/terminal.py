@@ -54,7 +54,7 @@ def print_table(
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     texts = as_text(frame, formats)
     for name, cells in texts.items():
-        numeric = is_numeric(cells.astype("str"))
+        numeric = is_numeric(cells)
         table.add_column(_plain(name), justify="right" if numeric else "left", overflow="fold")
     for row in texts.itertuples(index=False):
         table.add_row(*map(_plain, row))

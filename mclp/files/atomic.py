@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
-from tempfile import gettempdir
+from tempfile import TemporaryDirectory, gettempdir
 
 from mclp.errors import InputError, MCLPError
 
@@ -61,6 +61,22 @@ def _replace(target: Path, draft: Path) -> None:
     draft.replace(target)
 
 
+def make_folder(path: StrPath) -> Path:
+    """A folder for outputs, which is refused if nothing can be written there."""
+    with _refused(path):
+        Path(path).mkdir(parents=True, exist_ok=True)
+        TemporaryDirectory(prefix=".mclp-", dir=path).cleanup()
+    return Path(path)
+
+
+@contextmanager
+def _refused(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
 def check_outputs(outputs: Sequence[StrPath | None], *inputs: StrPath | None) -> None:
     """As ``check_output``, and refuse two that are one file."""
     paths = [Path(output).resolve() for output in outputs if output is not None]
@@ -74,11 +90,18 @@ def check_output(output: StrPath | None, *inputs: StrPath | None) -> None:
     """Refuse, before any work is done, an output that cannot be written or is also an input."""
     if output is None:
         return
-    target = Path(output)
-    if target.is_dir():
+    with _refused(output):
+        is_folder = (target := Path(output)).is_dir()
+    if is_folder:
         raise InputError(f"The output {target} is a folder; name a file.")
     if not target.parent.is_dir():
         raise InputError(f"The folder {target.parent} for the output does not exist.")
+    if str(output) != "-" and (target.is_file() or not target.exists()):
+        with (
+            _refused(output),
+            TemporaryDirectory(prefix=".mclp-", dir=target.resolve().parent) as trial,
+        ):
+            Path(trial, target.name).touch()
     for source in inputs:
         if source and target.exists() and Path(source).exists() and target.samefile(source):
             raise InputError(f"The output {target} is also an input; choose another name.")

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import groupby
 from typing import Any
@@ -103,6 +104,13 @@ def _openings(blocks: list[tuple[str, Any]]) -> list[tuple[bool, list[tuple[str,
     return runs
 
 
+@contextmanager
+def no_glyph_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
 def _svg(ax: Axes) -> Markup:
     """Matplotlib escapes the text. The browser draws it, so a font missing here does no harm."""
     figure, buffer = ax.get_figure(root=True), io.StringIO()
@@ -110,9 +118,8 @@ def _svg(ax: Axes) -> Markup:
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
     with (
         matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "mclp"}),
-        warnings.catch_warnings(),
+        no_glyph_warnings(),
     ):
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(buffer, format="svg", metadata=no_metadata, dpi=150)
     svg = buffer.getvalue()
     return Markup(svg[svg.index("<svg") :])

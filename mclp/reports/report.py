@@ -13,9 +13,12 @@ from mclp.reports.validation import validation_page
 
 if TYPE_CHECKING:
     from mclp.scorecard.estimator import ScorecardClassifier
+    from mclp.studies.across import Across
     from mclp.studies.comparison import Comparison
     from mclp.studies.zhu import Study
     from mclp.validation.result import Validation
+
+    Reported = Comparison | Across | Study | ScorecardClassifier | Validation
 
 Judged = Evaluation | OrdinalEvaluation
 
@@ -27,7 +30,7 @@ _CURVES_TEXT = (
 
 
 def write_report(
-    result: "Judged | Mapping[str, Judged] | Comparison | Study | ScorecardClassifier | Validation",
+    result: "Judged | Mapping[str, Judged] | Reported",
     path: StrPath,
     *,
     subject: str = "",
@@ -48,6 +51,10 @@ def write_report(
         page = (ordinal.evaluation_page if ordered else _evaluation_page)(named, subject, remarks)
     elif hasattr(result, "reasons"):
         page = scorecard_page(result, subject, remarks)
+    elif hasattr(result, "friedman_p"):
+        from mclp.reports.across import across_page  # its statistics are slow to load
+
+        page = across_page(result, subject, remarks)  # type: ignore[arg-type]
     elif hasattr(result, "csi"):
         page = validation_page(result, subject, remarks)  # type: ignore[arg-type]
     elif hasattr(result, "claims"):

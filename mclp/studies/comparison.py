@@ -1,9 +1,8 @@
 """``compare``: several models on the same splits."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -17,12 +16,20 @@ from mclp.evaluation import Evaluation, Interval, evaluate
 from mclp.evaluation.delong import standardise
 from mclp.evaluation.ordinal import confusion_frame
 from mclp.evaluation.ranking import Floats
+from mclp.files.atomic import StrPath
 from mclp.grades import NO_POSITIVE, Graded, graded_labels, stated_order
 from mclp.labels import Labels, binary_labels, check_order
+from mclp.studies.fits import Fit, run_fits
 from mclp.studies.models import Models, as_estimators, by_name
-from mclp.studies.parallel import run_all
 from mclp.studies.splits import split_in_time, split_rows, take_out
-from mclp.studies.trial import Rows, Sample, measure_names, run_trial, summarise_status
+from mclp.studies.trial import (
+    ALL_MEASURES,
+    Rows,
+    Sample,
+    measure_names,
+    run_trial,
+    summarise_status,
+)
 from mclp_formulations.features import suggest
 
 _DEPTHS = np.linspace(0, 1, 401)
@@ -91,6 +98,7 @@ def compare(
     threshold: Literal["own", "youden"] = "own",
     jobs: int | None = None,
     scheduler: str | None = None,
+    output: StrPath | None = None,
     **settings: Any,
 ) -> Comparison:
     """Fit and test every model on the same splits. One that fails is a marked row.
@@ -111,42 +119,39 @@ def compare(
             point of its training rows.
         jobs: Worker processes. By default every core, if the job is long enough to gain.
         scheduler: The address of a Dask cluster to run on.
+        output: A folder in which each finished fit is saved, so that a stopped run resumes.
         settings: ``constraints``, ``solver``, ``time_limit`` and the like, for every one of
             mclp's models that takes them.
     """
-    A, groups, time = take_out(A, groups, time)
-    check_order(X=A, y=y, time=time, sample_weight=sample_weight, groups=groups)
-    if time is not None and groups is None:  # old customers come back, as they will in use
-        groups = np.full(len(time), np.nan)
+    check_threshold(threshold)
     named = by_name(models)
-    labels = _labels(y, positive, order, sample_weight, named.values())
-    sample, ordered = Sample.of_labels(A, labels, groups), isinstance(labels, Graded)
-    labels, measures = sample.labels, measure_names(labels)
-    estimators = as_estimators(named, labels, settings)
     if baseline is None:
-        baseline = "logistic" if "logistic" in estimators else next(iter(estimators))
-    if baseline not in estimators:
-        raise InputError(f"The baseline {baseline!r} is no model. {suggest(baseline, estimators)}")
-    if threshold not in ("own", "youden"):
-        raise InputError(f"threshold must be 'own' or 'youden', not {threshold!r}.")
-    if ordered and threshold != "own":
-        raise InputError("Ordered classes are predicted at each model's own boundaries.")
-    reading = settings.get("reading")
-    splits = split_rows(sample, cv) if time is None else split_in_time(sample, time, cv, reading)
-
-    plan = [(name, number) for number in range(len(splits)) for name in estimators]
-    work = [
-        partial(_run, estimators[name], sample, *splits[number], threshold == "youden")
-        for name, number in plan
-    ]
-    records = run_all(work, "Comparing", jobs, scheduler)
-    runs = pd.DataFrame(plan, columns=["model", "split"]).join(pd.DataFrame(records))
+        baseline = "logistic" if "logistic" in named else next(iter(named))
+    if baseline not in named:
+        raise InputError(f"The baseline {baseline!r} is no model. {suggest(baseline, named)}")
+    roles = {"positive": positive, "order": order, "sample_weight": sample_weight}
+    fits = plan_fits(
+        named,
+        A,
+        y,
+        cv=cv,
+        threshold=threshold,
+        settings=settings,
+        groups=groups,
+        time=time,
+        **roles,
+    )
+    sample = fits[0].sample
+    labels, ordered = sample.labels, isinstance(sample.labels, Graded)
+    measures, runs = measure_names(labels), run_fits(fits, "Comparing", jobs, scheduler, output)
     kept = runs.pop("kept").dropna()
     means = {
         name: np.mean(own.tolist(), axis=0) for name, own in kept.groupby(runs.model, sort=False)
     }
 
-    test_share = float(np.mean([len(test) / len(train) for train, test in splits]))
+    test_share = float(
+        np.mean([len(test) / len(train) for train, test, _ in (f.arguments for f in fits)])
+    )
     by_model = {name: own.set_index("split") for name, own in runs.groupby("model", sort=False)}
     summaries = {
         name: _summarise(
@@ -164,6 +169,45 @@ def compare(
         return replace(found, order=labels.order, confusions=counts)
     pooled = {name: _pool(gains, labels) for name, gains in means.items()}
     return replace(found, pooled=pooled, positive=labels.positive, negative=labels.negative)
+
+
+def check_threshold(threshold: str) -> None:
+    if threshold not in ("own", "youden"):
+        raise InputError(f"threshold must be 'own' or 'youden', not {threshold!r}.")
+
+
+def plan_fits(
+    models: Mapping[str, Any],
+    A: Any,
+    y: Any,
+    *,
+    cv: Any,
+    threshold: str,
+    settings: Mapping[str, Any],
+    positive: Any = None,
+    order: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    time: Any = None,
+) -> list[Fit]:
+    """Every model on every split of one data set."""
+    A, groups, time = take_out(A, groups, time)
+    check_order(X=A, y=y, time=time, sample_weight=sample_weight, groups=groups)
+    if time is not None and groups is None:  # old customers come back, as they will in use
+        groups = np.full(len(time), np.nan)
+    sample = Sample.of_labels(
+        A, _labels(y, positive, order, sample_weight, models.values()), groups
+    )
+    estimators = as_estimators(models, sample.labels, settings)
+    if isinstance(sample.labels, Graded) and threshold != "own":
+        raise InputError("Ordered classes are predicted at each model's own boundaries.")
+    reading = settings.get("reading")
+    splits = split_rows(sample, cv) if time is None else split_in_time(sample, time, cv, reading)
+    return [
+        Fit({"model": name, "split": number}, _run, model, sample, (*split, threshold == "youden"))
+        for number, split in enumerate(splits)
+        for name, model in estimators.items()
+    ]
 
 
 def _labels(y: Any, positive: Any, order: Any, weight: Any, models: Any) -> Labels | Graded:
@@ -199,10 +243,13 @@ def _run(estimator: Any, sample: Sample, train: Rows, test: Rows, youden: bool) 
     trial, kept = run_trial(estimator, sample, train, test, youden), None
     if isinstance(trial.test, Evaluation):
         ranking = trial.test.ranking
-        kept = [np.interp(_DEPTHS, ranking.depth, rate) for rate in (ranking.tpr, ranking.fpr)]
+        kept = [
+            np.interp(_DEPTHS, ranking.depth, rate).tolist() for rate in (ranking.tpr, ranking.fpr)
+        ]
     elif trial.test is not None:
-        kept = list(trial.test.confusion.to_numpy() / trial.test.rows.sum())
-    return trial.record(measure_names(sample.labels)) | {"kept": kept}
+        kept = (trial.test.confusion.to_numpy() / trial.test.rows.sum()).tolist()
+    ordered = isinstance(sample.labels, Graded)
+    return trial.record(measure_names(sample.labels) if ordered else ALL_MEASURES) | {"kept": kept}
 
 
 def _summarise(

@@ -1,11 +1,13 @@
 """The models of a comparison, as estimators under names."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 
 from mclp.baselines.glm import GLMClassifier
@@ -40,6 +42,8 @@ ORDINAL_ESTIMATORS: dict[str, Callable[[], EncodedClassifier]] = {
     "logistic": OrdinalLogistic,
 }
 
+_INNER_FOLDS = 3
+
 Models = Mapping[str, Any] | Iterable[Any]
 
 
@@ -57,6 +61,26 @@ def load_named(
     if ":" not in name and name not in known:
         raise InputError(f"There is no model {name!r}. {suggest(name, known)}")
     return load_formulation(name, parameters)
+
+
+def tuned(model: Any, **grid: Sequence[Any]) -> GridSearchCV:
+    """A model that picks among these values of its parameters, by AUC in three inner folds.
+
+    ``model`` is a name, a formulation or an estimator: ``tuned("rlp", l1=[0.01, 0.1, 1])``.
+    """
+    model = load_named(model) if isinstance(model, str) else model
+    estimator = MCLPClassifier(model) if isinstance(model, Formulation) else model
+    known = {name.removeprefix("formulation__"): name for name in estimator.get_params()}
+    for name, values in grid.items():
+        if name not in known:
+            raise InputError(f"The model has no parameter {name!r}. {suggest(name, known)}")
+        if isinstance(values, str) or not np.iterable(values) or not len(values):
+            raise InputError(f"{name} needs a list of values to search, not {values!r}.")
+        for value in values:  # a formulation refuses a bad one here, and not in every fold
+            clone(estimator).set_params(**{known[name]: value})
+    folds = StratifiedKFold(_INNER_FOLDS, shuffle=True, random_state=0)
+    candidates = {known[name]: list(values) for name, values in grid.items()}
+    return GridSearchCV(estimator, candidates, scoring="roc_auc", cv=folds)
 
 
 def by_name(models: Models) -> dict[str, Any]:

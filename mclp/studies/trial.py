@@ -26,6 +26,8 @@ from mclp_solvers import Status
 Rows = NDArray[np.intp]
 
 MEASURES = ["auc", "ks", "positive_accuracy", "negative_accuracy", "top_decile_lift"]
+_OF_THE_CONFUSION = ["accuracy", "balanced_accuracy", "tpr", "tnr", "fpr", "hit_rate", "lift"]
+ALL_MEASURES = [*MEASURES, "gini", *_OF_THE_CONFUSION]
 ORDINAL_MEASURES = ["rank_correlation", "mean_error", "accuracy", "within_one"]
 
 
@@ -101,11 +103,20 @@ class Trial:
     def record(self, names: Sequence[str] = MEASURES) -> dict[str, Any]:
         """Its row in a table of runs, with these measures."""
         found = {} if self.test is None else _measures(self.test)
-        return {name: found.get(name, np.nan) for name in names} | {
+        best = getattr(getattr(self.model, "estimator_", None), "best_params_", {})
+        chosen = {name.removeprefix("formulation__"): _plain(value) for name, value in best.items()}
+        return {name: float(found.get(name, np.nan)) for name in names} | {
             "fit_seconds": self.fit_seconds,
             "status": self.status,
             "note": self.note,
+            **({"chosen": chosen} if chosen else {}),
         }
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, bool | int | float | str) else repr(value)
 
 
 def measure_names(labels: Labels | Graded) -> list[str]:
@@ -124,7 +135,8 @@ def _measures(test: Evaluation | OrdinalEvaluation) -> dict[str, float]:
         by_boundary = {auc_name(label): found.auc for label, found in test.boundaries.items()}
         return {name: getattr(test, name) for name in ORDINAL_MEASURES} | by_boundary
     values = test.auc, test.ks, test.confusion.tpr, test.confusion.tnr, test.deciles.lift[1]
-    return dict(zip(MEASURES, values, strict=True))
+    rates = {name: getattr(test.confusion, name) for name in _OF_THE_CONFUSION}
+    return dict(zip(MEASURES, values, strict=True)) | {"gini": test.gini} | rates
 
 
 def run_trial(estimator: Any, sample: Sample, train: Rows, test: Rows, youden: bool) -> Trial:

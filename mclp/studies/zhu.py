@@ -1,8 +1,7 @@
 """``study``: the experiment of Zhu's paper on the weighted model, for any data set."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from mclp.errors import InputError, SolveError
+from mclp.files.atomic import StrPath
 from mclp.studies.claims import COPIED, ORIGINAL, OVER, UNDER, WEIGHTED, check_claims
+from mclp.studies.fits import Fit, run_fits
 from mclp.studies.models import as_estimators
-from mclp.studies.parallel import run_all
 from mclp.studies.splits import split_rows, take_out
 from mclp.studies.trial import Rows, Sample, risk_score, run_trial, summarise_status
 from mclp_formulations import M2, WeightedM2
@@ -64,6 +64,7 @@ def study(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
+    output: StrPath | None = None,
     **settings: Any,
 ) -> Study:
     """Compare M2 on the original classes, on three kinds of balanced sample, and weighted.
@@ -75,7 +76,7 @@ def study(
         train_sizes: Shares of the rows, or from 1 up numbers of rows. The rest are test rows.
         splits: Stratified splits for each size.
         resamples: Fits of each random method on each split.
-        groups, jobs, scheduler, settings: As in ``compare``.
+        groups, jobs, scheduler, output, settings: As in ``compare``.
     """
     if splits < 1 or resamples < 1 or not len(train_sizes):
         raise InputError("A study needs at least one training size, split and resample.")
@@ -88,16 +89,16 @@ def study(
     plain, weighted = as_estimators(forms, labels, settings).values()
 
     pools = list(_pools(sample, is_minority, train_sizes, splits, seed))
-    plan, work = [], []
+    fits = []
     for size, split, pool, test in pools:
         for method in (ORIGINAL, UNDER, OVER, COPIED, WEIGHTED):
             for draw in range(resamples if method in (UNDER, OVER) else 1):
-                plan.append((size, method, split, draw))
-                choose = partial(resample, method, pool, is_minority, [seed, split, draw])
+                named = {"train_rows": size, "method": method, "split": split, "resample": draw}
                 model = weighted if method == WEIGHTED else plain
-                work.append(partial(_run, model, sample, choose, test))
-    runs = pd.DataFrame(plan, columns=["train_rows", "method", "split", "resample"])
-    runs = runs.join(pd.DataFrame(run_all(work, "Running the study", jobs, scheduler)))
+                fits.append(
+                    Fit(named, _run, model, sample, (method, pool, test, [seed, split, draw]))
+                )
+    runs = run_fits(fits, "Running the study", jobs, scheduler, output)
     order = -1 if flipped else 1
     accuracies = ["positive_accuracy", "negative_accuracy"][::order]
     names = dict(zip(accuracies, ["minority_accuracy", "majority_accuracy"], strict=True))
@@ -149,8 +150,11 @@ def _pools(
             yield rows, split, pool, test
 
 
-def _run(model: Any, sample: Sample, choose: Callable[[], Rows], test: Rows) -> dict[str, Any]:
-    return run_trial(model, sample, choose(), test, youden=False).record()
+def _run(
+    model: Any, sample: Sample, method: str, pool: Rows, test: Rows, seed: Any
+) -> dict[str, Any]:
+    train = resample(method, pool, sample.strata, seed)
+    return run_trial(model, sample, train, test, youden=False).record()
 
 
 def _scores(model: Any, sample: Sample, pool: Rows, test: Rows) -> tuple[Any, float]:

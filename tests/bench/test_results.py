@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import mclp
-from mclp.bench import store
 from mclp.bench.results import load_bench
+from mclp.bench.store import store_in
 
 COMMON = {"suite": "s", "formulation": "f", "method": "full", "repeat": 0, "time_limit": 15.0}
 COMMON |= {"rows": 10, "columns": 2, "status": "optimal", "objective": 5.0, "finished": "today"}
@@ -17,7 +17,7 @@ COMMON |= {"rows": 10, "columns": 2, "status": "optimal", "objective": 5.0, "fin
 
 def save(folder, *rows):
     for key, row in enumerate(rows):
-        store.append(folder, COMMON | {"key": str(key), "data": "p", "total_time": 1.0} | row)
+        store_in(folder).append(COMMON | {"key": str(key), "data": "p", "total_time": 1.0} | row)
 
 
 def test_mean_and_profile(tmp_path):
@@ -109,7 +109,7 @@ def test_names_stay_text_in_the_report(tmp_path, cli):
     [
         ("", "no benchmark results"),
         ("not json\n", "Line 1 of"),
-        (json.dumps({"format": 2}) + "\n", "newer release"),
+        (json.dumps({"format": 3}) + "\n", "newer release"),
     ],
 )
 def test_unreadable_results(tmp_path, content, words):
@@ -124,3 +124,61 @@ def test_a_violated_run_refutes_nothing_and_a_bound_may_be_absent(tmp_path):
     results = mclp.report_bench(tmp_path)
     assert results.rows["solved"].tolist() == [True, False]
     assert results.breakdowns["status"].tolist() == ["violated"]
+
+
+def test_the_solvers_own_time_ranks_and_building_stands_beside_it(tmp_path):
+    parts = {"pilot_time": 0.0, "transfer_time": 0.5}
+    quick = {"solver": "a", "solve_time": 1.0, "build_time": 7.5, "total_time": 9.0}
+    save(
+        tmp_path,
+        quick | parts,
+        {"solver": "b", "solve_time": 2.0, "build_time": 0.5, "total_time": 3.0} | parts,
+    )
+    summary = load_bench(tmp_path).summary
+    assert summary[["mean_time", "build_time"]].to_numpy().ravel() == pytest.approx([1, 8, 2, 1])
+    assert load_bench(tmp_path, rank_by="total").summary["entry"][0] == "b (full)"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "fastest"),
+    [
+        ([1, 1.1, 1.2], [1.3, 1.4, 2], "a (full)"),
+        ([1, 1.1, 1.5], [1.3, 1.4, 2], None),
+        ([1], [9], None),
+    ],
+)
+def test_a_fastest_entry_is_named_only_where_the_repeats_agree(
+    tmp_path, cli, first, second, fastest
+):
+    tries = {"a": first, "b": second}
+    save(
+        tmp_path,
+        *(
+            {"solver": k, "total_time": v[len(v) // 2], "tries": [[t, t] for t in v]}
+            for k, v in tries.items()
+        ),
+    )
+    assert load_bench(tmp_path).fastest == fastest
+    assert ("is fastest" in cli("bench", "--report-only", "-o", tmp_path).out) == bool(fastest)
+
+
+def test_each_kind_has_its_table_and_integers_their_gap(tmp_path):
+    integer = {"formulation": "g", "kind": "mixed-integer", "status": "time_limit"}
+    quadratic = {"formulation": "h", "kind": "quadratic"}
+    save(
+        tmp_path,
+        *({"solver": solver, "kind": "linear"} for solver in "ab"),
+        integer | {"solver": "a", "gap": 0.25},
+        integer | {"solver": "b"},
+        quadratic | {"solver": "a"},
+        quadratic | {"solver": "b", "status": "unable", "objective": None},
+    )
+    kinds = mclp.report_bench(tmp_path).kinds
+    assert [len(own.summary) for own in kinds.values()] == [2, 1, 2]
+    assert kinds["mixed-integer"].summary["gap"].tolist() == [0.25, 1]
+    assert pd.read_csv(tmp_path / "mixed-integer.csv")["gap"].tolist() == [0.25, 1]
+
+
+def test_a_known_optimum_refutes_a_lone_claim(tmp_path):
+    save(tmp_path, {"solver": "a", "optimum": 5.0}, {"solver": "a", "data": "q", "optimum": 4.9})
+    assert load_bench(tmp_path).rows["status"].tolist() == ["optimal", "wrong"]
