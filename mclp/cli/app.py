@@ -16,23 +16,27 @@ from mclp.cli.stopping import stopped_by_signals
 from mclp.cli.terminal import note, with_flags
 from mclp.errors import DataWarning, MCLPError
 
-# Each command's name, and where its function is under mclp.cli.
-COMMANDS: dict[str, str] = {
-    "screen": "screen:screen",
-    "fit": "fit:fit",
-    "predict": "predict:predict",
-    "cutoff": "cutoff:cutoff",
-    "deploy": "deploy:deploy",
-    "validate": "validate:validate",
-    "evaluate": "evaluate:evaluate",
-    "compare": "compare:compare",
-    "study": "study:study",
-    "frontier": "frontier:frontier",
-    "demo": "demo:demo",
-    "export": "export:export",
-    "bench": "bench:bench",
-    "list": "plugins:list_all",
-    "check": "plugins:check",
+# By job, each command's name and where its function is under mclp.cli.
+COMMANDS: dict[str, dict[str, str]] = {
+    "Fit and score": {"demo": "demo:demo", "fit": "fit:fit", "predict": "predict:predict"},
+    "Judge models": {
+        "evaluate": "evaluate:evaluate",
+        "compare": "compare:compare",
+        "study": "study:study",
+        "frontier": "frontier:frontier",
+    },
+    "Take a scorecard to production": {
+        "screen": "screen:screen",
+        "cutoff": "cutoff:cutoff",
+        "deploy": "deploy:deploy",
+        "validate": "validate:validate",
+    },
+    "Work with solvers": {
+        "export": "export:export",
+        "bench": "bench:bench",
+        "list": "plugins:list_all",
+        "check": "plugins:check",
+    },
 }
 
 
@@ -74,9 +78,11 @@ def _own_the_process() -> None:
 def _build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_overview)
-    for name, place in COMMANDS.items():
-        module, function = place.split(":")
-        app.command(name)(expand_groups(getattr(import_module(f"mclp.cli.{module}"), function)))
+    for job, commands in COMMANDS.items():
+        for name, place in commands.items():
+            module, function = place.split(":")
+            command = getattr(import_module(f"mclp.cli.{module}"), function)
+            app.command(name, rich_help_panel=job)(expand_groups(command))
     return app
 
 
