@@ -64,6 +64,8 @@ def _lead(results: BenchResults) -> str:
     if not best.solved:
         return "The best entry has solved no problem."
     figures = f"{best.mean_time:.3g} s and {best.solved} of {best.problems} problems solved."
+    if (gaps := results.summary.set_index("entry")["gap"]).nunique() > 1:
+        figures += f" The least final gap is that of {gaps.idxmin()}, {gaps.min():.1%}."
     if results.fastest:
         return f"{best.entry} is fastest, with a mean of {figures}"
     if len(results.summary) == 1:
@@ -137,7 +139,10 @@ def _add_kind(page: Page, kind: str, results: BenchResults) -> None:
             "against size are geometric means, and a cross marks one that holds a failure."
         )
         page.plots(_plot_profile(results))
-        page.plots(_plot_growth(results, "rows"), _plot_growth(results, "columns"))
+        sizes: list[Any] = [
+            size for size in ("rows", "columns") if results.rows[size].nunique() > 1
+        ]
+        page.plots(*(_plot_growth(results, size) for size in sizes))
 
 
 def write_bench(results: BenchResults, folder: Path) -> None:
@@ -171,6 +176,7 @@ def _plot_profile(results: BenchResults, size: tuple[float, float] = (10, 4)) ->
         ax.step(factors, [*shares, shares.iloc[-1]], where="post", label=entry, **looks[entry])
     ax.set(xscale="log", xlim=(1, factors[-1]), ylim=(-0.02, 1.02))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    ax.xaxis.set_minor_formatter(StrMethodFormatter("{x:g}" * bool(factors[-1] < 10)))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return style.finish(ax, "Performance profile", "Factor of the fastest time", "Problems solved")
 

@@ -86,7 +86,7 @@ class BenchResults:
 
     @cached_property
     def fastest(self) -> str | None:
-        """The entry whose slowest repeats still beat every other's quickest, if there is one."""
+        """The entry that solves most, and whose slowest repeats beat every other's quickest."""
         summary, place = self._summary(), ["solver", "total"].index(self.rank_by)
         best, rows = summary.entry[0], self.rows[self.rows["solved"]]
         each = [
@@ -96,7 +96,8 @@ class BenchResults:
         seconds = rows.assign(seconds=each).explode("seconds").astype({"seconds": float})
         spread = seconds.groupby([*PROBLEM, "entry"])["seconds"].agg(["min", "max", "size"])
         once = spread["size"] == 1
-        if len(summary) < 2 or not summary.solved[0] or once.xs(best, level="entry").all():
+        solves_most = summary.solved[0] >= max(summary.solved.max(), 1)
+        if len(summary) < 2 or not solves_most or once.xs(best, level="entry").all():
             return None
         doubt = np.where(once, _UNREPEATED, 1)
         quickest, slowest = (

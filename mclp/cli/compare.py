@@ -114,8 +114,8 @@ def compare(
         raise SolveError("\n".join(["Every fit failed.", *summaries.comparison_notes(result)]))
     remarks = list(dataset.notes)
     if settings["constraints"]:
-        listed = ", ".join(map(str, settings["constraints"]))
-        remarks.append(f"Side constraints, which the regressions cannot take: {listed}.")
+        rules = ", ".join(map(str, settings["constraints"]))
+        remarks.append(f"Side constraints, which the regressions cannot take: {rules}.")
     save_report(result, report, data.path, remarks)
     if as_json:
         classes: dict[str, Any] = {"positive": result.positive}

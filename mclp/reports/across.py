@@ -88,7 +88,7 @@ def plot_ranks(result: "Across", ax: Axes | None = None) -> Axes:
         ax.plot(
             [rank, rank, edge], [0, depth, depth], color=style.GUIDE, linewidth=1, clip_on=False
         )
-        text = f" {style.short(name, 28)} ({rank:.2f}) "
+        text = f"\N{NO-BREAK SPACE}{style.short(name, 28)} ({rank:.2f})\N{NO-BREAK SPACE}"
         ax.text(edge, depth, text, ha="right" if left else "left", va="center", size=9)
     for level, (first, last) in enumerate(bars, 1):
         span = [ranks.iloc[first] - room / 4, ranks.iloc[last] + room / 4]
