@@ -7,7 +7,7 @@ demo: .venv/demo.done
 	$(BIN)/mclp demo
 
 test: .venv/dev.done
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # Needs Java, and a PostgreSQL server's programs: on the PATH, or where Debian puts them.
 test-engines: .venv/dev.done

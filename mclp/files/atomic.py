@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryFile, gettempdir
 
 from mclp.errors import InputError, MCLPError
 
@@ -65,7 +65,7 @@ def make_folder(path: StrPath) -> Path:
     """A folder for outputs, which is refused if nothing can be written there."""
     with _refused(path):
         Path(path).mkdir(parents=True, exist_ok=True)
-        TemporaryDirectory(prefix=".mclp-", dir=path).cleanup()
+        TemporaryFile(dir=path).close()
     return Path(path)
 
 
@@ -97,11 +97,8 @@ def check_output(output: StrPath | None, *inputs: StrPath | None) -> None:
     if not target.parent.is_dir():
         raise InputError(f"The folder {target.parent} for the output does not exist.")
     if str(output) != "-" and (target.is_file() or not target.exists()):
-        with (
-            _refused(output),
-            TemporaryDirectory(prefix=".mclp-", dir=target.resolve().parent) as trial,
-        ):
-            Path(trial, target.name).touch()
+        with _refused(output):
+            TemporaryFile(dir=target.resolve().parent).close()
     for source in inputs:
         if source and target.exists() and Path(source).exists() and target.samefile(source):
             raise InputError(f"The output {target} is also an input; choose another name.")

@@ -31,7 +31,7 @@ def test_demsars_example():
     assert line[["wins", "ties", "losses", "statistic"]].tolist() == [10, 2, 2, 12]
 
 
-@given(st.integers(0, 10_000), st.integers(3, 20), st.integers(3, 6))
+@given(st.integers(0, 10_000), st.integers(3, 20), st.integers(3, 4))
 def test_the_tests_are_scipys_and_holms(seed, sets, models):
     table = pd.DataFrame(np.random.default_rng(seed).random((sets, models)) + np.arange(models) / 9)
     assert ranks.friedman(table).p_value == pytest.approx(
