@@ -27,7 +27,7 @@ def cell(value: object, spec: str | None = None) -> str:
 
 def is_numeric(cells: pd.Series) -> bool:
     """Whether a column of text holds figures, which line up on the right."""
-    return bool(cells.astype("str").str.match(rf"[-+<]? ?(\d|inf)|{UNDEFINED}$|$").all())
+    return bool(cells.astype("str").str.match(rf"[-+<]? ?(\d|inf)|{UNDEFINED}\W?$|$").all())
 
 
 def count(rows: float) -> str:

@@ -164,10 +164,16 @@ def run_trial(estimator: Any, sample: Sample, train: Rows, test: Rows, youden: b
             seconds = time.perf_counter() - started
             result = judge(test, judge(train, 0.0).youden_threshold() if youden else 0.0)
     except Exception as error:  # whatever one model raises, the others still run
-        note = str(error) if isinstance(error, MCLPError) else f"{type(error).__name__}: {error}"
-        return Trial("failed", note, time.perf_counter() - started)
+        return Trial("failed", _cause(error), time.perf_counter() - started)
     remarks = (str(found.message) for found in caught if issubclass(found.category, UserWarning))
     return Trial(status, note or next(remarks, ""), seconds, model, result)
+
+
+def _cause(error: Exception) -> str:
+    """A search in which every fit failed quotes their tracebacks, whose last line is the cause."""
+    if "Traceback (most recent call last)" in (text := str(error).strip()):
+        return text.splitlines()[-1]
+    return text if isinstance(error, MCLPError) else f"{type(error).__name__}: {text}"
 
 
 def risk_score(model: Any, X: Any) -> Floats:

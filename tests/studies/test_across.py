@@ -134,6 +134,18 @@ def test_a_search_records_what_it_chose_in_each_training_part():
         mclp.tuned("rlp", gaps=[1])
 
 
+def test_a_search_that_fails_gives_the_cause_and_no_traceback():
+    models, rules = (
+        {"a": mclp.tuned("rlp", l1=[0.1, 1]), "b": "logistic"},
+        [mclp.Monotone("z", "rises")],
+    )
+    note = mclp.compare_across(models, {"one": DATA["second"]}, cv=2, constraints=rules).runs.note[
+        0
+    ]
+    assert "no column 'z'" in note
+    assert "Traceback" not in note
+
+
 def test_the_command_takes_a_suite(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("suite.toml").write_text("data = [{rows = [100, 120], columns = 3}]")
