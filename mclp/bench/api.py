@@ -35,7 +35,7 @@ def run_bench(
     Args:
         suite: A TOML file, or a mapping with the same keys, in which formulations and solvers may
             also be objects. Or ``"standard"``. By default a small built-in suite.
-        output: The folder of the saved rows of ``report.html``, and of tables and figures.
+        output: The folder of the saved rows, ``report.html``, the tables and the figures.
         shift: Seconds, for the shifted geometric mean.
         rank_by: The ``"solver"``'s own time, or the ``"total"`` with building the model.
         solvers: In place of the suite's own, in the same form.

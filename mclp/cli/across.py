@@ -33,7 +33,7 @@ def show_across(result: Any, folder: Path, as_json: bool) -> None:
 
     if as_json:
         tables = {name: getattr(result, name).to_dict("index") for name in ("table", "status")}
-        names = "measure", "friedman_p", "friedman", "critical_difference", "pairs", "runs"
+        names = "measure", "friedman_p", "critical_difference", "pairs", "runs"
         print_json(
             tables
             | {"ranks": result.ranks.to_dict()}

@@ -23,7 +23,12 @@ def option(panel: str | None, flag: str, metavar: str | None, text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel)
 
 
-_DATA, _FILE, _MODEL, _SIDE = "Columns", "Reading the file", "Model and solver", "Side constraints"
+COLUMNS_PANEL, _FILE, _MODEL, _SIDE = (
+    "Columns",
+    "Reading the file",
+    "Model and solver",
+    "Side constraints",
+)
 STANDARD = "standard"  # the name of the suite that comes with mclp
 Many = list[str] | None
 
@@ -37,23 +42,27 @@ DataPath = Annotated[
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from 'mclp fit'.")]
 ModelTarget = Annotated[
     str | None,
-    option(_DATA, "--target", "COLUMN", "The labels; by default the model's own, if there."),
+    option(
+        COLUMNS_PANEL, "--target", "COLUMN", "The labels; by default the model's own, if there."
+    ),
 ]
 Json = Annotated[bool, option(None, "--json", None, "Print the result as JSON, for scripts.")]
 Scheduler = Annotated[
     str | None, option(None, "--scheduler", "ADDRESS", "Run on this Dask cluster.")
 ]
-Target = Annotated[str, option(_DATA, "--target", "COLUMN", "The column of labels.")]
+Target = Annotated[str, option(COLUMNS_PANEL, "--target", "COLUMN", "The column of labels.")]
 Positive = Annotated[
     str | None,
     option(
-        _DATA,
+        COLUMNS_PANEL,
         "--positive",
         "LABEL",
         "The class to find; by default 1, yes, bad or the like, else the rarer.",
     ),
 ]
-Weight = Annotated[str | None, option(_DATA, "--weight", "COLUMN", "A column of row weights.")]
+Weight = Annotated[
+    str | None, option(COLUMNS_PANEL, "--weight", "COLUMN", "A column of row weights.")
+]
 
 
 @dataclass(frozen=True)
@@ -96,27 +105,37 @@ class DataOptions:
     weight: Weight = None
     group: Annotated[
         str | None,
-        option(_DATA, "--group", "COLUMN", "No feature; its rows share a side of each split."),
+        option(
+            COLUMNS_PANEL, "--group", "COLUMN", "No feature; its rows share a side of each split."
+        ),
     ] = None
     time: Annotated[
         str | None,
-        option(_DATA, "--time", "COLUMN", "No feature; the period, for screen and compare."),
+        option(
+            COLUMNS_PANEL, "--time", "COLUMN", "No feature; the period, for screen and compare."
+        ),
     ] = None
     ignore: Annotated[
-        Many, option(_DATA, "--ignore", "COLUMN", "Leave a column out. Repeatable.")
+        Many, option(COLUMNS_PANEL, "--ignore", "COLUMN", "Leave a column out. Repeatable.")
     ] = None
     categories: Annotated[
-        Many, option(_DATA, "--category", "COLUMN", "Read a column as categories. Repeatable.")
+        Many,
+        option(COLUMNS_PANEL, "--category", "COLUMN", "Read a column as categories. Repeatable."),
     ] = None
     numbers: Annotated[
-        Many, option(_DATA, "--number", "COLUMN", "Read a column as numbers. Repeatable.")
+        Many, option(COLUMNS_PANEL, "--number", "COLUMN", "Read a column as numbers. Repeatable.")
     ] = None
     drop_unlabelled: Annotated[
-        bool, option(_DATA, "--drop-unlabelled", None, "Leave out rows that have no label.")
+        bool, option(COLUMNS_PANEL, "--drop-unlabelled", None, "Leave out rows that have no label.")
     ] = False
     fences: Annotated[
         bool,
-        option(_DATA, "--fences/--no-fences", None, "Hold far values at a fence, and mark codes."),
+        option(
+            COLUMNS_PANEL,
+            "--fences/--no-fences",
+            None,
+            "Hold far values at a fence, and mark codes.",
+        ),
     ] = True
     reading: Reading
 
@@ -154,7 +173,8 @@ class DataOrSuite(DataOptions):
     """A data file with its options, or a suite, which says for itself how its files are read."""
 
     target: Annotated[
-        str | None, option(_DATA, "--target", "COLUMN", "The column of labels; a suite needs none.")
+        str | None,
+        option(COLUMNS_PANEL, "--target", "COLUMN", "The column of labels; a suite needs none."),
     ] = None  # type: ignore[assignment]
 
     def is_suite(self) -> bool:

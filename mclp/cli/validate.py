@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from mclp.cli.options import DataPath, Json, Many, ModelPath, ModelTarget, Reading, Weight, option
+from mclp.cli.options import (
+    COLUMNS_PANEL,
+    DataPath,
+    Json,
+    Many,
+    ModelPath,
+    ModelTarget,
+    Reading,
+    Weight,
+    option,
+)
 from mclp.cli.reporting import Report, save_report
 from mclp.cli.terminal import note, print_json, print_table, say
 from mclp.files.atomic import check_output
@@ -19,7 +29,6 @@ if TYPE_CHECKING:
     from mclp.validation.rows import Rows
 
 ALARM = 3  # the exit code; 1 is an error, and 2 a wrong use of the options
-_COLUMNS = "Columns"
 
 
 def validate(
@@ -29,14 +38,17 @@ def validate(
     target: ModelTarget = None,
     weight: Weight = None,
     by: Annotated[
-        str | None, option(_COLUMNS, "--by", "COLUMN", "A date, period or segment.")
+        str | None, option(COLUMNS_PANEL, "--by", "COLUMN", "A date, period or segment.")
     ] = None,
     protected: Annotated[
         Many,
-        option(_COLUMNS, "--protected", "COLUMN", "Compare its groups' decisions. Repeatable."),
+        option(
+            COLUMNS_PANEL, "--protected", "COLUMN", "Compare its groups' decisions. Repeatable."
+        ),
     ] = None,
     challenger: Annotated[
-        str | None, option(_COLUMNS, "--challenger", "COLUMN", "Another model's scores or points.")
+        str | None,
+        option(COLUMNS_PANEL, "--challenger", "COLUMN", "Another model's scores or points."),
     ] = None,
     fail_on: Annotated[
         Literal["fail", "watch", "never"],

@@ -116,10 +116,9 @@ class _Builder:
         self.values: dict[str, Ref] = {}
         self.gaps: dict[str, Call] = {}
         self.unseen: dict[str, Call] = {}
-        said = tuple(map(str, model.reading.missing if model.reading else ()))
         for name, column in formula.columns.items():
             spelling = model.encoder_.schema_[name]
-            gaps = (*spelling.missing, *said)
+            gaps = spelling.gap_texts(model.reading)
             if isinstance(column, Category):
                 self._read_levels(column, gaps)
             else:

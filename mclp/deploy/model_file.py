@@ -160,28 +160,31 @@ def describe_fit(model: Any) -> dict[str, Any]:
     """How a model was fitted, with nothing that changes from one run to the next."""
     if not hasattr(model, "solution_"):
         return model.record_
-    solution = model.solution_
-    formulation = model.formulation_ if hasattr(model, "card_") else model._formulation()
-    tables = ("tuning", "calibration", "importance") if hasattr(model, "card_") else ()
-    from mclp.scorecard.words import in_words
     from mclp_formulations import MaxFeatures  # only a model that was just fitted needs Pyomo
 
-    rules = getattr(model, "_rules", model.constraints)
+    solution = model.solution_
+    if hasattr(model, "card_"):
+        from mclp.scorecard.words import in_words
+
+        formulation, rules, words = model.formulation_, model._rules, {"in_words": in_words(model)}
+        tables = {
+            name: json.loads(getattr(model, f"{name}_").to_json(orient="records"))
+            for name in ("tuning", "calibration", "importance")
+        }
+    else:
+        formulation, rules, words, tables = model._formulation(), model.constraints, {}, {}
     chose = any(isinstance(rule, MaxFeatures) for rule in rules)
     return {
         "formulation": repr(formulation),
         "constraints": [_name(rule) for rule in rules],
-        **({"in_words": in_words(model)} if tables else {}),
+        **words,
         "solver": solution.solver,
         "status": str(solution.status),
         **({"choice_proved": solution.status == "optimal"} if chose else {}),
         "objective": solution.objective,
         "lower_bound": solution.lower_bound,
         "shadow_prices": solution.shadow_prices,
-        **{
-            name: json.loads(getattr(model, f"{name}_").to_json(orient="records"))
-            for name in tables
-        },
+        **tables,
     }
 
 

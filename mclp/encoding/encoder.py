@@ -98,6 +98,10 @@ class Encoder:
             return A
         return matrices.encode(self.columns_, self.read(X), X.shape[0], compact)[0]
 
+    def scored_columns(self, scorer: Scorer) -> list[str]:
+        """Those with a feature that the scorer uses."""
+        return list(dict.fromkeys(f.column for f in compress(self.features_, scorer.used)))
+
     def apply(
         self,
         function: Callable[[Any], R],
@@ -112,7 +116,7 @@ class Encoder:
         """
         if (A := self._passed_through(X)) is not None:
             return [function(A)], {}
-        needed = dict.fromkeys(f.column for f in compress(self.features_, scorer.used))
+        needed = self.scored_columns(scorer)
         typed, rows = self.read(X, needed), len(X.cells) if isinstance(X, Table) else X.shape[0]
         if see is not None:
             see(typed)

@@ -60,6 +60,10 @@ class Spelling:
         """For JSON, without the defaults."""
         return {name: v for name, v in vars(self).items() if v != getattr(Spelling, name, ...)}
 
+    def gap_texts(self, options: ReadOptions | None) -> tuple[str, ...]:
+        """What the user called missing: in training, and in these options."""
+        return *self.missing, *map(str, options.missing if options else ())
+
 
 Schema = dict[str, Spelling]
 
@@ -133,7 +137,7 @@ def read(schema: Schema, table: Table, needed: Collection[str]) -> dict[str, pd.
             mark = own_mark if spelling.decimal is None else spelling.decimal if trusted else None
             values = _in_learnt_unit(cells.read(options.decimal or mark), cells, spelling, table)
             numbers = pd.Series(values, table.cells.index, name=name, copy=False)
-            return without(numbers, [*spelling.missing, *table.missing])
+            return without(numbers, spelling.gap_texts(options))
         if spelling.kind == "date":
             order = spelling.date_order if same_dialect and not rewritten else None
             if cells.dotted:

@@ -111,11 +111,7 @@ class Specimen:
         names = [getattr(given, "name", None) for given in (y, sample_weight)]
         facts = {
             "rows": rows,
-            "rate": float(
-                labels.is_positive.mean()
-                if weight is None
-                else np.average(labels.is_positive, weights=weight)
-            ),
+            "rate": float(np.average(labels.is_positive, weights=weight)),
             "target": names[0] if isinstance(names[0], str) else None,
             "weight": names[1] if isinstance(names[1], str) else None,
             "total_weight": None if weight is None else float(weight.sum()),
@@ -135,8 +131,6 @@ class Specimen:
         """``score`` is that of these rows."""
         typed, weight = {} if self.X is None else encoder.read(self.X), self.weight
         columns = [column for column in encoder.columns_ if column.name in typed]
-        few = draw(len(score), _LEAK_ROWS)
-        some = {name: cells.iloc[few] for name, cells in typed.items()}
         return Development(
             **self.facts,
             profiled=len(score),
@@ -144,7 +138,7 @@ class Specimen:
             columns=tuple(Profile.of(column, typed[column.name], weight) for column in columns),
             performance=performance,
             leaks=find_leaks(
-                columns, some, self.is_positive[few], weight if weight is None else weight[few]
+                columns, typed, self.is_positive, weight, draw(len(score), _LEAK_ROWS)
             ),
         )
 

@@ -1,6 +1,7 @@
 """Columns that all but give the label away, as one does that is filled in after the outcome."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,16 +33,19 @@ def find_leaks(
     typed: Mapping[str, pd.Series],
     is_positive: Mask,
     weight: Floats | None,
+    rows: Any = slice(None),
 ) -> tuple[str, ...]:
-    """With very few rows of a class there is no telling."""
-    weight = np.ones(len(is_positive)) if weight is None else weight
+    """Judged on the ``rows`` at these positions. With very few of a class there is no telling."""
+    is_positive = is_positive[rows]
+    weight = np.ones(len(is_positive)) if weight is None else weight[rows]
     fewest = np.bincount(is_positive[weight > 0], minlength=2).min()
     if (bands := min(fewest // _ROWS_A_BAND, _MOST_BANDS)) < _FEWEST_BANDS:
         return ()
     balanced = weight / np.bincount(is_positive, weight)[is_positive.astype(np.intp)]
     auc, one_sided = {}, set()
     for column in (column for column in columns if column.name in typed):
-        profile = Profile.of(column, cells := typed[column.name], balanced, bands)
+        cells = typed[column.name].iloc[rows]
+        profile = Profile.of(column, cells, balanced, bands)
         shares = class_shares(profile.bands(column, cells), len(profile), is_positive, weight)
         auc[column.name] = banded_auc(shares)
         if ((shares > _ALL) & (shares[::-1] < _HALF)).any():

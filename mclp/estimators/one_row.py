@@ -51,8 +51,8 @@ class OneRow:
         labels: tuple[Any, Any],
     ) -> None:
         self.formula, self.encoder, self.labels = formula, encoder, labels
-        self.reading, said = reading, tuple(map(str, reading.missing if reading else ()))
-        self._gaps = {name: (*encoder.schema_[name].missing, *said) for name in formula.columns}
+        self.reading = reading
+        self._gaps = {name: encoder.schema_[name].gap_texts(reading) for name in formula.columns}
         self._gap_codes = {
             name: set(pd.to_numeric(list(texts), errors="coerce").tolist())
             for name, texts in self._gaps.items()

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 
 from mclp.estimators.solved import SolvedModel
 
-_INNER = "formulation__"
+FORMULATION_PREFIX = "formulation__"
 
 
 class WithFormulation(SolvedModel, BaseEstimator):
@@ -23,11 +23,15 @@ class WithFormulation(SolvedModel, BaseEstimator):
         """Also takes ``formulation__l1`` and the like, which make a changed formulation."""
         from mclp.plugins import load_formulation
 
-        inner = {name: params.pop(name) for name in list(params) if name.startswith(_INNER)}
+        inner = {
+            name: params.pop(name) for name in list(params) if name.startswith(FORMULATION_PREFIX)
+        }
         super().set_params(**params)
         # Handing back all that get_params gave changes nothing, so None stays None.
         if inner and not ("formulation" in params and inner == self._formulation_params()):
-            changes = {name.removeprefix(_INNER): value for name, value in inner.items()}
+            changes = {
+                name.removeprefix(FORMULATION_PREFIX): value for name, value in inner.items()
+            }
             self.formulation = load_formulation(self._formulation(), changes)
         return self
 
@@ -36,5 +40,7 @@ class WithFormulation(SolvedModel, BaseEstimator):
         if not is_dataclass(formulation) or isinstance(formulation, type):
             return {}  # fit refuses it
         return {
-            _INNER + f.name: getattr(formulation, f.name) for f in fields(formulation) if f.init
+            FORMULATION_PREFIX + f.name: getattr(formulation, f.name)
+            for f in fields(formulation)
+            if f.init
         }

@@ -57,7 +57,7 @@ def pairs(scores: pd.DataFrame) -> pd.DataFrame:
     filled, found = _filled(scores), []
     for first, second in combinations(ranks(scores).mean().sort_values(kind="stable").index, 2):
         lead = (filled[first] - filled[second]).round(_TIED)
-        # SciPy would permute at random beyond 13 sets with ties, or slowly below them.
+        # With ties among up to 13 sets, SciPy's own choice is a slow permutation test.
         exact = lead.all() and lead.abs().is_unique
         method = "auto" if exact else "asymptotic"
         test = (

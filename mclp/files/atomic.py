@@ -29,15 +29,14 @@ def atomic_write(path: StrPath) -> Iterator[Path]:
     folder = Path(gettempdir() if device else target.parent, f".mclp-{token_hex(8)}")
     _draft_folders.add(folder)
     try:
-        folder.mkdir(mode=0o700)
-        draft = folder / Path(path).name
-        yield draft
-        if device:
-            target.write_bytes(draft.read_bytes())
-        else:
-            _replace(target, draft)
-    except OSError as error:
-        raise WriteError(f"Cannot write {path}: {error.strerror or error}.") from error
+        with _refused(path):
+            folder.mkdir(mode=0o700)
+            draft = folder / Path(path).name
+            yield draft
+            if device:
+                target.write_bytes(draft.read_bytes())
+            else:
+                _replace(target, draft)
     finally:
         _discard(folder)
 

@@ -24,13 +24,12 @@ def in_workers(
     """Each run's row, in order. With ``jobs=None``, workers start only once they would pay."""
     if jobs == 0:
         raise InputError("jobs must be at least 1, or -1 for every core.")
-    left, done, started = deque(runs), 0, time.perf_counter()
+    left, started = deque(runs), time.perf_counter()
     with connect(scheduler):
         while left and jobs in (None, 1) and scheduler is None:
             yield {"key": left[0]} | runs[left.popleft()]()
-            if jobs is None and _workers_pay(
-                time.perf_counter() - started, done := done + 1, len(left)
-            ):
+            seconds, done = time.perf_counter() - started, len(runs) - len(left)
+            if jobs is None and _workers_pay(seconds, done, len(left)):
                 break
         if left:
             parallel = joblib.Parallel(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mclp.encoding.columns import Number
-from mclp.scorecard.folds import Subset
+from mclp.scorecard.folds import Subset, balanced_shares
 from mclp.scorecard.hand import Hand
 from mclp.scorecard.ramps import Floats, Ramp, Shape, column
 from mclp.scorecard.rounding import roundest, roundest_day
@@ -34,9 +34,9 @@ class Binner:
 
     def terms(self) -> Terms:
         """One for each indicator, and for each number's bins. The curves give their priors."""
-        curves, label, weight = self.curves, self.rows.is_positive.astype(np.intp), self.rows.weight
+        curves, weight = self.curves, self.rows.weight
         Z, owners = curves.expand(self.A), curves.owners
-        balanced = weight / (2 * np.bincount(label, weight)[label])
+        balanced = balanced_shares(self.rows.is_positive, weight)
         variance = _variance(Z @ self.coef, balanced)
         encoded, knots, details = list(curves.encoded), list(curves.knots), []
         moved = 0.0  # what binning takes from the rows that stand apart, at the latest number

@@ -18,7 +18,7 @@ from mclp.estimators.drift import Drift
 from mclp.estimators.formula import Formula
 from mclp.labels import check_order, check_weights
 from mclp.scorecard import cutoff
-from mclp.scorecard.card import Card
+from mclp.scorecard.card import REASONS, Card
 from mclp.scorecard.explanations import cases, explain
 from mclp.scorecard.formula import formula_of
 from mclp.scorecard.pair_tables import pair_tables
@@ -114,14 +114,14 @@ class FittedCard(EncodedClassifier, DeployableModel):
         """
         return _joined(self._apply(lambda A: self.card_.contributions(A, points), X), X)
 
-    def reasons(self, X: Any, count: int = 3) -> pd.DataFrame:
+    def reasons(self, X: Any, count: int = REASONS) -> pd.DataFrame:
         """The columns that cost each row most points against the average row, worst first."""
         return _joined(
             self._apply(lambda A: self.card_.reasons(self.card_.contributions(A, True), count), X),
             X,
         )
 
-    def explanations(self, X: Any, count: int = 3) -> pd.DataFrame:
+    def explanations(self, X: Any, count: int = REASONS) -> pd.DataFrame:
         """For each declined row, the code and the text of each of its ``reasons``."""
         self._require_fitted()
         card, columns = self.card_, self.encoder_.columns_

@@ -19,6 +19,12 @@ _MOST_HELD_OUT = 10_000
 _MOST_PIECES = 100
 
 
+def balanced_shares(is_positive: NDArray[np.bool_], weight: Floats) -> Floats:
+    """Each row's share of the weight, where each class has one half."""
+    label = is_positive.astype(np.intp)
+    return weight / (2 * np.bincount(label, weight)[label])
+
+
 @dataclass(frozen=True, eq=False)
 class Subset:
     """Weighted rows of ``A``, by their ``index`` in it. Those of one ``group`` share a fold."""

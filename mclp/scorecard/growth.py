@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mclp.estimators.plane import Plane
-from mclp.scorecard.folds import Subset
+from mclp.scorecard.folds import Subset, balanced_shares
 from mclp.scorecard.freedom import Freedom
 from mclp.scorecard.products import DISCOUNT, Products
 from mclp.scorecard.ramps import Floats, Product, Ramp, Shape
@@ -121,9 +121,9 @@ class Growth:
 
 def _variances(pull: Floats, order_by: Floats, rows: Subset) -> Floats:
     """What each row adds to the variance of a sum of pulls. The bands weigh both classes alike."""
-    weight, label = rows.weight, rows.is_positive.astype(np.intp)
+    weight = rows.weight
     order = np.argsort(order_by.round(9), kind="stable")
-    band, share = np.empty(len(pull), np.intp), weight / (2 * np.bincount(label, weight)[label])
+    band, share = np.empty(len(pull), np.intp), balanced_shares(rows.is_positive, weight)
     band[order] = _BANDS * (share[order].cumsum() - share[order] / 2)
     usual = weight * np.bincount(band, pull**2)[band] / np.bincount(band, weight)[band]
     floor = _FLOOR * weight * (pull @ pull) / weight.sum()

@@ -13,7 +13,7 @@ from mclp.encoding.handling import MISSING
 from mclp.errors import InputError
 from mclp.scorecard.card import Scale
 from mclp.scorecard.ramps import Floats
-from mclp.scorecard.spec import ColumnSpec
+from mclp.scorecard.spec import GAP_NAMES, ColumnSpec
 from mclp.scorecard.terms import Terms
 from mclp_formulations import Data, SideConstraint, dot
 from mclp_formulations.features import suggest
@@ -101,11 +101,11 @@ def value_of(column: Column, text: str) -> Any:
     """The level or the number that the modeller's text names. A gap is ``""`` or NaN."""
     if isinstance(column, Category):
         known = [level or MISSING for level in column.known]
-        for spelling in [text, *[""] * (text in (MISSING, "missing"))]:
+        for spelling in [text, *[""] * (text in GAP_NAMES)]:
             if (position := column.position(spelling)) >= 0:
                 return column.known[position]
         raise InputError(f"{column.name!r} has no level {text!r}. {suggest(text, known)}")
-    if text in (MISSING, "missing"):
+    if text in GAP_NAMES:
         return np.nan
     with suppress(ValueError):
         dated = column.kind == "date"

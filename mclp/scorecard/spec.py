@@ -13,6 +13,7 @@ from mclp.errors import InputError
 from mclp_formulations.features import find_column, suggest
 
 _EPOCH = date(1970, 1, 1).toordinal()
+GAP_NAMES = (MISSING, "missing")  # by which the modeller may name a gap
 _SHAPES = ("curves", "bins")
 
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
@@ -67,7 +68,7 @@ class ColumnSpec(_Strict):
             least_share=self.least_share or 0.0,
             apart=(*self.order, *self.points),
             is_category=self.is_category,
-            flagged=not {MISSING, "missing"}.isdisjoint(self.points),
+            flagged=any(name in self.points for name in GAP_NAMES),
             fenced=not self.knots,  # a card is flat beyond its knots, wherever they are
             left_out=self.left_out,
         )

@@ -14,7 +14,7 @@ from mclp.estimators.plane import Plane
 from mclp.evaluation import evaluate
 from mclp.scorecard.bins import Binner
 from mclp.scorecard.calibration import Calibration, calibrate, reliability, shift
-from mclp.scorecard.folds import Subset
+from mclp.scorecard.folds import Subset, balanced_shares
 from mclp.scorecard.growth import PRICES, Dictionary, EngineFor, Growth
 from mclp.scorecard.hand import Hand
 from mclp.scorecard.ramps import Floats, by_column
@@ -116,7 +116,7 @@ class Tuner:
         self.folds = [_Fold(by_column(A[a.index]), a, by_column(A[b.index])) for a, b in parts]
         self.y = np.concatenate([test.is_positive for _, test in parts])
         self.weight = np.concatenate([test.weight for _, test in parts])
-        self.balanced = self.weight / (2 * np.bincount(self.y, self.weight))[self.y.astype(int)]
+        self.balanced = balanced_shares(self.y, self.weight)
         by_class = np.bincount(sample.is_positive, sample.weight)
         self.true_rate = self.balanced * by_class[self.y.astype(int)]
 

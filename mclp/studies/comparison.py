@@ -161,8 +161,19 @@ def compare(
     }
     table = pd.DataFrame.from_dict(summaries, orient="index").rename_axis("model")
     rows, shared, in_time = len(labels.grade), tuple(sample.shared), time is not None
-    found = Comparison(table, runs, {}, baseline, None, None, rows, threshold, shared, in_time)
-    found = replace(found, test_share=test_share)
+    found = Comparison(
+        table,
+        runs,
+        {},
+        baseline,
+        None,
+        None,
+        rows,
+        threshold,
+        shared,
+        in_time,
+        test_share=test_share,
+    )
     if ordered:
         total = rows if labels.weight is None else labels.weight.sum()
         counts = {name: confusion_frame(total * own, labels.order) for name, own in means.items()}

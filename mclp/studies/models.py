@@ -17,6 +17,7 @@ from mclp.errors import InputError
 from mclp.estimators.base import EncodedClassifier, OrderedClassifier
 from mclp.estimators.linear import MCLPClassifier
 from mclp.estimators.ordinal import OrdinalClassifier
+from mclp.estimators.parameters import FORMULATION_PREFIX
 from mclp.grades import Graded
 from mclp.labels import Labels
 from mclp.plugins import formulation_names, load_formulation
@@ -70,7 +71,7 @@ def tuned(model: Any, **grid: Sequence[Any]) -> GridSearchCV:
     """
     model = load_named(model) if isinstance(model, str) else model
     estimator = MCLPClassifier(model) if isinstance(model, Formulation) else model
-    known = {name.removeprefix("formulation__"): name for name in estimator.get_params()}
+    known = {name.removeprefix(FORMULATION_PREFIX): name for name in estimator.get_params()}
     for name, values in grid.items():
         if name not in known:
             raise InputError(f"The model has no parameter {name!r}. {suggest(name, known)}")

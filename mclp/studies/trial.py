@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from mclp.errors import CollapsedError, DataWarning, InputError, MCLPError
+from mclp.estimators.parameters import FORMULATION_PREFIX
 from mclp.estimators.plane import Plane
 from mclp.estimators.solved import SolvedModel
 from mclp.evaluation import Evaluation, OrdinalEvaluation, evaluate, evaluate_ordinal
@@ -104,7 +105,9 @@ class Trial:
         """Its row in a table of runs, with these measures."""
         found = {} if self.test is None else _measures(self.test)
         best = getattr(getattr(self.model, "estimator_", None), "best_params_", {})
-        chosen = {name.removeprefix("formulation__"): _plain(value) for name, value in best.items()}
+        chosen = {
+            name.removeprefix(FORMULATION_PREFIX): _plain(value) for name, value in best.items()
+        }
         return {name: float(found.get(name, np.nan)) for name in names} | {
             "fit_seconds": self.fit_seconds,
             "status": self.status,

@@ -101,9 +101,7 @@ def judge(
         raise InputError("There are no rows to validate.")
     rows = replace(rows, weight=as_counts(rows.weight))  # type: ignore[arg-type]
     development, encoder = model.development_, model.encoder_
-    used = {
-        f.column for f, counts in zip(encoder.features_, model._scorer.used, strict=True) if counts
-    }
+    used = set(encoder.scored_columns(model._scorer))
     dates = {column.name for column in encoder.columns_ if column.kind == "date"}
     overall = measure(model, rows)
     if development is None and not (overall.labelled or protected or other is not None):

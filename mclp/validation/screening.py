@@ -72,13 +72,7 @@ def screen(
     ).rank()
     table[["correlate", "correlation"]] = _closest(ranks)
     some = draw(X.shape[0], _LEAK_ROWS)
-    weight = None if labels.weight is None else labels.weight[some]
-    leaks = find_leaks(
-        columns,
-        {n: cells.iloc[some] for n, cells in typed.items()},
-        labels.is_positive[some],
-        weight,
-    )
+    leaks = find_leaks(columns, typed, labels.is_positive, labels.weight, some)
     table = table.reindex(list(encoder.schema_))[
         [*_COLUMNS, *["psi", "period"] * (periods is not None)]
     ]
