@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 from pyomo.common.modeling import unique_component_name
 
 from mclp_formulations.base import Formulation

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, ClassVar, Literal
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp.errors import InputError
 from mclp_formulations.data import Data

@@ -1,7 +1,7 @@
 """The limits on a plane that make a big-M valid."""
 
 import numpy as np
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp_formulations.data import Data, Vector
 from mclp_formulations.terms import coef_size, dot

@@ -9,7 +9,7 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any, ClassVar, Literal
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 from pyomo.common.modeling import unique_component_name
 
 from mclp.errors import InputError

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp_formulations.base import Formulation, require_number
 from mclp_formulations.data import Data

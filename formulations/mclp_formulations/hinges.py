@@ -15,7 +15,7 @@ slack, and a total is a sum of *subtotals*, which share no hinge.
 from typing import Any
 
 import numpy as np
-import pyomo.environ as pyo
+import pyomo.core as pyo
 from numpy.typing import NDArray
 from pyomo.common.modeling import unique_component_name
 from scipy import sparse

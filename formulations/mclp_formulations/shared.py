@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp_formulations import hinges
 from mclp_formulations.data import CLASSES, Data

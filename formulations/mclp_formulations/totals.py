@@ -5,7 +5,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp.errors import InputError
 from mclp_formulations import hinges

@@ -1,18 +1,16 @@
 """``mclp fit``."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from mclp.cli.importing import engine_loading
 from mclp.cli.kernel import KernelOptions, describe_kernel, show_kernel
 from mclp.cli.options import (
     ConstraintOptions,
@@ -64,7 +62,7 @@ def fit(
     if len(kinds) > 1:
         raise InputError("Give only one of --order, --kernel and --scorecard with its options.")
     in_parts = scheduler is not None or is_many(data.path)
-    whole = None if in_parts else _read_while_importing(data, order)
+    whole = None if in_parts else _read_whole(data, order)
     settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
     model = (kinds[0] if kinds else scorecard).model(formulation, in_parts, **settings)
     with _fitting(whole) if whole else _read_in_parts(data, order, scheduler) as dataset:
@@ -87,13 +85,8 @@ def fit(
         _show(result, model)
 
 
-def _read_while_importing(data: DataOptions, order: Many) -> "Dataset":
-    """Pyomo and SciPy are slow to load, and use only one core."""
-    import mclp.files.dataset  # noqa: F401  (two threads must not race for the same imports)
-
-    # Both threads change the warning filters, so they are put back once both are done.
-    with progress("Reading"), warnings.catch_warnings(), ThreadPoolExecutor(1) as pool:
-        pool.submit(import_module, "mclp.solving.api")
+def _read_whole(data: DataOptions, order: Many) -> "Dataset":
+    with progress("Reading"), engine_loading():
         return data.read(order)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp.errors import InputError
 from mclp.solving.built import HAS_ITS_DATA, Built, load

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp_formulations.base import Gap, require_number
 from mclp_formulations.curves import trends_and_bends

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp.errors import InputError
 from mclp_formulations.base import require_number

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp_formulations.base import Formulation, require_number
 from mclp_formulations.big_m import most_overlap

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp_formulations.base import Formulation, Gap
 from mclp_formulations.data import Data

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyomo.environ as pyo
+import pyomo.core as pyo
 
 from mclp.errors import InputError
 from mclp_formulations.base import ClassWeight, Formulation, require_number
