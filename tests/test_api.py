@@ -7,7 +7,7 @@ import pytest
 
 import mclp
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = Path(__file__).parents[1] / "docs" / "4-reference"
 ROW = re.compile(r"^\| \[`(\w+)`\]\(([^)#]+)#?([^)]*)\)", re.MULTILINE)
 ENTRIES = ROW.findall((DOCS / "api.md").read_text(encoding="utf-8"))
 

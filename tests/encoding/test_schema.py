@@ -34,7 +34,7 @@ def month(form):
 
 
 DAYS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d%b%Y", "%b %d, %Y", "%Y年%m月%d日"]
-# Every spelling of docs/files.md, with the number that it stands for, up to a constant.
+# Every spelling of docs/4-reference/files.md, with the number that it stands for, up to a constant.
 SPELLINGS = {
     "1,234.5": (amount("{1}"), float),
     "1.234,5": (lambda v: european(amount("{1}")(v)), float),

@@ -1,4 +1,4 @@
-# M2 and weighted M2 as docs/formulations/ defines them, with every sample weight 1.
+# M2 and weighted M2 as docs/2-research/formulations/ defines them, with every sample weight 1.
 
 param rows;
 param columns;
