@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-engines lint
+.PHONY: demo docs test test-engines lint
 
 demo: .venv/demo.done
 	$(BIN)/mclp demo
@@ -13,6 +13,11 @@ test: .venv/dev.done
 test-engines: .venv/dev.done
 	$(BIN)/pip install -q -e ".[engines]"
 	$(BIN)/pytest -q -m engines
+
+# Always from nothing, so that no old page stays and no warning is skipped.
+docs: .venv/dev.done
+	rm -rf site
+	$(BIN)/sphinx-build -q --fail-on-warning --doctree-dir site/.doctrees docs site
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

@@ -1,24 +1,37 @@
 """The API reference against the package's public names."""
 
 import re
+from collections import Counter
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
 import mclp
+import mclp.backends
+import mclp_formulations
 
-DOCS = Path(__file__).parents[1] / "docs" / "4-reference"
-ROW = re.compile(r"^\| \[`(\w+)`\]\(([^)#]+)#?([^)]*)\)", re.MULTILINE)
-ENTRIES = ROW.findall((DOCS / "api.md").read_text(encoding="utf-8"))
+FOLDER = Path(__file__).parents[1] / "docs" / "4-reference" / "api"
+ENTRY = re.compile(r"^\.\. (?:auto\w+|py:\w+):: ([\w.]+)$", re.MULTILINE)
+ENTRIES = Counter(
+    name for page in FOLDER.glob("*.md") for name in ENTRY.findall(page.read_text(encoding="utf-8"))
+)
+PUBLIC = {
+    "mclp": set(mclp.__all__) - {"datasets"},
+    "mclp.datasets": mclp.datasets.__all__,
+    "mclp.backends": mclp.backends.__all__,
+    "mclp.formulations": mclp_formulations.__all__,
+}
 
 
-def test_each_public_name_is_listed_once():
-    assert sorted(name for name, _, _ in ENTRIES) == sorted(mclp.__all__)
+@pytest.mark.parametrize("module", PUBLIC)
+def test_each_public_name_is_listed_once(module):
+    def times_listed(name):
+        """One that ``mclp`` itself has is listed there."""
+        return sum(ENTRIES[entry] for entry in {f"mclp.{name}", f"{module}.{name}"})
+
+    assert [name for name in PUBLIC[module] if times_listed(name) != 1] == []
 
 
-@pytest.mark.parametrize(("name", "page", "anchor"), ENTRIES)
-def test_an_entry_exists_and_its_link_leads_to_a_heading(name, page, anchor):
-    assert getattr(mclp, name)
-    headings = re.findall(r"^#+ (.+)", (DOCS / page).read_text(encoding="utf-8"), re.MULTILINE)
-    anchors = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-    assert anchor in {"", *anchors}
+def test_each_entry_exists():
+    assert all(resolve_name(name) for name in ENTRIES)

@@ -18,7 +18,8 @@ import mclp
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?[^\n]*\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def run_console(text):
@@ -48,8 +49,25 @@ def run_doctest(text, names, page):
     names.update(test.globs)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch):
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), f"There is no {path}"
+        assert not anchor or anchor in anchors(target), f"There is no {path}#{anchor}"
+
+
+@each_page
+def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     module = types.ModuleType("page")
@@ -67,5 +85,3 @@ def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch):
             run_doctest(body, vars(module), page)
         elif language == "console":
             run_console(body)
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", text)):
-        assert (page.parent / target).exists(), f"{page.name} links to the missing {target}"
