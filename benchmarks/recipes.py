@@ -1,4 +1,4 @@
-"""The recipes of docs/formulations/totals.md, read from that page so that they stand once."""
+"""The recipes of docs/2-research/totals.md, read from that page so that they stand once."""
 
 import re
 import sys
@@ -12,7 +12,7 @@ import numpy as np
 import mclp
 from mclp_formulations import FORMULATIONS
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "formulations" / "totals.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "2-research" / "totals.md"
 SOURCES = dict(re.findall(r'```python title="(\w+)\.py"\n(.*?)```', PAGE.read_text(), re.DOTALL))
 
 page = sys.modules["documented_recipes"] = ModuleType("documented_recipes")

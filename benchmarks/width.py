@@ -21,7 +21,7 @@ make = partial(make_synthetic_credit, seed=21)
 
 
 class Capped(mclp.Formulation):
-    """The model of docs/formulations/your-own.md."""
+    """The model of docs/2-research/your-own.md."""
 
     def declare(self, model: pyo.ConcreteModel, data: object) -> None:
         bad, good = model.class_overlap["bad"], model.class_overlap["good"]

@@ -19,7 +19,7 @@ class InputError(MCLPError, ValueError):
 
 
 class SolveError(MCLPError, RuntimeError):
-    """The model has no usable solution: infeasible, unbounded, out of time or a solver fault."""
+    """The model has no usable solution: infeasible, unbounded, violated, out of time or a fault."""
 
 
 class CollapsedError(SolveError, ValueError):

@@ -15,6 +15,15 @@ class ReadOptions:
     """For ``read_dataset(options=...)`` and an estimator's ``reading=``.
 
     None leaves the choice to the data's own content, and to what a model learnt at ``fit``.
+
+    Args:
+        encoding, delimiter: Those of a text file.
+        decimal: ``"."`` or ``","``, where 1,234 could be either.
+        date_order: ``"dmy"`` or ``"mdy"``, for dates such as 01/02/2024.
+        percent: Whether 12% equals the bare ``"number"`` 12, or the ``"fraction"`` 0.12.
+        missing: Further spellings of a missing value.
+        header_line, no_header: The line that names the columns, or that none does.
+        sheet: The Excel sheet.
     """
 
     encoding: str = "utf-8"

@@ -12,18 +12,16 @@ class OrdinalClassifier(OrdinalModel, OrderedClassifier, WithFormulation):
     counts the rows of every boundary together. So a positive coefficient leads to a higher class,
     and the *risk* of ``Monotone`` is that of a lower one.
 
-    Parameters
-    ----------
-    formulation : any with a free boundary, such as ``RLP(l1=0.1)``; None is ``MCQP()``
-    order : the labels, lowest first; None is that of numbers, or of an ordered categorical
-    adjacent : whether a row counts only at the boundaries next to its class, or at every one
-    constraints, solver, solver_options, method, time_limit, reading, fences, unseen : as for
-        ``MCLPClassifier``
+    Args:
+        formulation: Any with a free boundary, such as ``RLP(l1=0.1)``. None is ``MCQP()``.
+        order: The labels, lowest first. None is that of numbers, or of an ordered categorical.
+        adjacent: Whether a row counts only at the boundaries next to its class, or at every one.
+        constraints, solver, solver_options, method, time_limit, reading, fences, unseen: As for
+            ``MCLPClassifier``.
 
-    Attributes
-    ----------
-    order_ : the classes that training had, lowest first
-    coefficients_ : ``X`` as a Series by feature name, in the user's units
-    boundaries_ : the values of ``grade_score`` at which the class changes
-    solution_ : the ``Solution``, with the objective, its certificate and shadow prices
+    Attributes:
+        order_: The classes that training had, lowest first.
+        coefficients_: ``X`` as a Series by feature name, in the user's units.
+        boundaries_: The values of ``grade_score`` at which the class changes.
+        solution_: The ``Solution``, with the objective, its certificate and shadow prices.
     """

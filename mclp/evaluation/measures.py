@@ -21,6 +21,11 @@ class Evaluation:
     """How well one score ranks the ``positive`` class above the ``negative`` one.
 
     Each curve has a row for every distinct threshold, from selecting no row to selecting all.
+
+    Attributes:
+        auc, auc_interval: The area under the ROC curve, and DeLong's 95% interval.
+        ks: The widest gap between TPR and FPR.
+        threshold: That of ``confusion``.
     """
 
     positive: Any

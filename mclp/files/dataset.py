@@ -79,9 +79,11 @@ class Roles:
 def read_dataset(
     path: StrPath, target: str, *, options: ReadOptions | None = None, **roles: Any
 ) -> Dataset:
-    """Read a data file as the commands do. Each keyword is the option of the same name.
+    """Read a data file as the commands do. The keywords are their options for columns.
 
     Args:
+        target: The column of labels.
+        options: A ``ReadOptions``.
         positive: The label to find.
         order: Instead, the labels of ordered classes, lowest first.
         weight, group, time: Columns that are no features, and come back beside ``X``.

@@ -98,7 +98,7 @@ def plot_scores(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
 
 
 def plot_confusion(evaluation: Evaluation | OrdinalEvaluation, ax: Axes | None = None) -> Axes:
-    """The confusion matrix, shaded by each actual class's share."""
+    """The confusion matrix of two or of ordered classes, shaded by each actual class's share."""
     if isinstance(evaluation, Evaluation):
         matrix, classes = evaluation.confusion, (evaluation.positive, evaluation.negative)
         counts = np.array([[matrix.tp, matrix.fn], [matrix.fp, matrix.tn]])

@@ -34,7 +34,10 @@ def plot_auc(comparison: "Comparison", ax: Axes | None = None) -> Axes:
 def plot_class_scores(
     study: "Study", which: Literal["minority", "majority"], ax: Axes | None = None
 ) -> Axes:
-    """The paper's Figure 3 or 4: one class's training scores ``A X`` around the boundary."""
+    """The paper's Figure 3 or 4: one class's training scores ``A X`` around the boundary.
+
+    ``which`` is ``"minority"`` or ``"majority"``.
+    """
     ax = style.axes(ax)
     # The published model throws a few rows very far out, and the picture is about the rest.
     low, high = np.quantile(np.concatenate(list(study.scores.values())), [0.002, 0.93])

@@ -38,29 +38,27 @@ class ScorecardClassifier(FittedCard):
     held-out scores also calibrate it. ``risk_score`` is a row's log-odds of the positive class less
     the training rows' log-odds, so ``predict`` picks the rows that are riskier than average.
 
-    Parameters
-    ----------
-    positive, reading, fences, unseen : as for ``MCLPClassifier``
-    shape : ``"curves"``, or ``"bins"`` for the classic card of intervals and whole points
-    special : by column, the values that are codes, each of which has its own points
-    least_share : the least share of the rows in a bin, or in a level with points of its own
-    columns : by column, a dict of all else that the modeller says of it, as in ``from_spec``
-    interactions : 0 for none; ``"auto"``; the most pairs of columns; or a list of the pairs
-    constraints : side constraints, which hold in ``risk_score``, on every segment of a curve
-    base_points, base_odds : ``base_points`` stand for ``base_odds`` to 1 against the positive class
-    points_to_double : the points that double those odds
-    solver, solver_options, method : as in ``mclp.solve``
-    time_limit : seconds for encoding, tuning and the final solve together
+    Args:
+        positive, reading, fences, unseen: As for ``MCLPClassifier``.
+        shape: ``"curves"``, or ``"bins"`` for the classic card of intervals and whole points.
+        special: By column, the values that are codes, each of which has its own points.
+        least_share: The least share of the rows in a bin, or in a level with points of its own.
+        columns: By column, a dict of all else that the modeller says of it, as in ``from_spec``.
+        interactions: 0 for none; ``"auto"``; the most pairs of columns; or a list of the pairs.
+        constraints: Side constraints, which hold in ``risk_score``, on every segment of a curve.
+        base_points, base_odds: So many points stand for these odds against the positive class.
+        points_to_double: The points that double those odds.
+        solver, solver_options, method: As in ``mclp.solve``.
+        time_limit: Seconds for encoding, tuning and the final solve together.
 
-    Attributes
-    ----------
-    card_ : the curves, the base score and the scale of points
-    development_ : the training data's size and distributions, and the held-out Gini and KS
-    tuning_ : each candidate's held-out AUC and loss, and which was chosen
-    calibration_ : predicted and observed rates of the held-out rows, in tenths
-    importance_ : each column's mean absolute points, and its share of the main reasons
-    formulation_ : the chosen ``AdditiveM2``
-    solution_ : its certified ``Solution`` on all the rows
+    Attributes:
+        card_: The curves, the base score and the scale of points.
+        development_: The training data's size and distributions, and the held-out Gini and KS.
+        tuning_: Each candidate's held-out AUC and loss, and which was chosen.
+        calibration_: Predicted and observed rates of the held-out rows, in tenths.
+        importance_: Each column's mean absolute points, and its share of the main reasons.
+        formulation_: The chosen ``AdditiveM2``.
+        solution_: Its certified ``Solution`` on all the rows.
     """
 
     _compact = True

@@ -33,7 +33,7 @@ class Reason(_Strict):
 
 
 class ColumnSpec(_Strict):
-    """See ``docs/modelling.md`` for the meaning of each key."""
+    """See ``docs/3-credit/modelling.md`` for the meaning of each key."""
 
     label: str = ""
     ignore: bool | str = False

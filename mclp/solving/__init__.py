@@ -1,1 +1,4 @@
-"""Joins a formulation to a backend: the fast method and its certificate. See docs/method.md."""
+"""Joins a formulation to a backend: the fast method and its certificate.
+
+See docs/2-research/method.md.
+"""

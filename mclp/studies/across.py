@@ -66,6 +66,7 @@ class Across:
 
     @property
     def friedman_p(self) -> float:
+        """That of Friedman's test, which needs three models."""
         return self.friedman.p_value
 
     @cached_property

@@ -108,6 +108,7 @@ def compare(
             classifiers, in a list, or in a dict that names them.
         A: An array, sparse matrix or raw DataFrame.
         y: One label a row.
+        positive, sample_weight: As for ``MCLPClassifier``.
         order: The labels of ordered classes, lowest first. An ordered categorical of three or
             more classes has its own, and so has an ``OrdinalClassifier`` among the models.
         baseline: The model that the others are tested against: ``"logistic"``, or else the first.

@@ -25,6 +25,10 @@ class Validation(Figures):
     """The ``Figures`` of all the rows, and what follows from them.
 
     Attributes:
+        status, verdict: ``pass``, ``watch`` or ``fail``, and that with its reasons in words.
+        psi, csi: The stability index of the score, and of each column.
+        evaluation, calibration, bands: The ranking, and a card's predicted and observed rates.
+        challenger: The test against another model's scores, and the swap set.
         findings: Each with its status, the worst first.
         notes: What could not be judged, and why.
         segments, segment_csi: A line for each period or segment, and each column's CSI there.

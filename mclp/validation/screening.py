@@ -41,8 +41,9 @@ def screen(
     sample_weight: Any = None,
     reading: ReadOptions | None = None,
 ) -> pd.DataFrame:
-    """A line for each column, from the most informative. See ``docs/modelling.md``.
+    """A line for each column, from the most informative. See ``docs/3-credit/modelling.md``.
 
+    It has the column's information value, gaps, codes, correlate and stability, and any leak.
     ``time`` is a column of ``X`` by name, or a date or period for each row.
     """
     check_order(X=X, y=y, time=time, sample_weight=sample_weight)

@@ -37,7 +37,17 @@ class Answer:
 
 
 class Backend(ABC):
-    """A solver. Subclasses write ``solve``, and declare what differs from these capabilities."""
+    """A solver. Subclasses write ``solve``, and declare what differs from these capabilities.
+
+    Attributes:
+        integers, quadratic, quadratic_integers: The programs that it solves, beside LPs. By
+            default only mixed-integer ones.
+        interior: Its optimum may lie a trace off the bounds that hold. By default not.
+        duals: It returns an LP's row duals, as by default.
+        warm_start: It uses ``start``. By default not.
+        in_process: On small LPs it is silent, safe from threads and stops on time. By default not.
+        tolerance: The relative error that the check allows, by default 1e-8.
+    """
 
     integers: bool = True
     """It solves mixed-integer programs."""

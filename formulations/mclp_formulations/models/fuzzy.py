@@ -25,6 +25,7 @@ class FuzzyLP(TwoCriteria):
     Args:
         reach: The frontier has no far end of its own, so it is cut ``reach * sum w_i`` of
             distance past its near end.
+        boundary, l1: As for ``M2``. ``l2`` must be 0, as the penalty stands in a constraint.
     """
 
     reach: float = 2.0

@@ -20,6 +20,7 @@ class M1(TwoCriteria):
     Args:
         min_distance: Minimise the first with the second at least this. By default ``sum w_i``.
         tradeoff: Instead, minimise ``overlap + penalty - tradeoff * distance``.
+        boundary, l1, l2: As for ``M2``.
     """
 
     min_distance: float | None = None

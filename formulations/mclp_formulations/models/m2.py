@@ -21,6 +21,8 @@ class M2(TwoCriteria):
     Args:
         alpha_star: The ideal of ``-overlap``. It only adds a constant to the objective.
         beta_star: The ideal distance. By default ``sum w_i``.
+        boundary: A fixed ``b``, or None for a free one.
+        l1, l2: The weights of the penalty on the coefficients. ``l2`` makes the model quadratic.
     """
 
     alpha_star: float = 0.0

@@ -13,7 +13,9 @@ from mclp_formulations.terms import normalise
 class MSD(Formulation):
     """Least total overlap, with the class means one unit apart.
 
-    minimise  overlap        subject to  (mean_Good - mean_Bad) . X = 1
+        minimise  overlap        subject to  (mean_Good - mean_Bad) . X = 1
+
+    With no gap, it collapses on a rare category that is pure in one class.
     """
 
     gap: Gap = 0.0
