@@ -99,12 +99,13 @@ class Engine:
         Only those two are built in Pyomo, and each solve starts from the one before.
         """
         (near, data), (far, _) = (self.compile(end, self.method) for end in (first, last))
-        for share in np.linspace(0, 1, count):
-            bounds = {}
-            for side in ("row_lower", "row_upper"):
-                a, b = getattr(near.program, side), getattr(far.program, side)
-                bounds[side] = a + share * np.subtract(b, a, out=np.zeros_like(a), where=a != b)
-            yield self._outcome(first, partial(self._solution, first, near.changed(**bounds), data))
+        self.fast.pilot.in_even_steps = True
+        try:
+            for share in np.linspace(0, 1, count):
+                core = _between(near, far, share)
+                yield self._outcome(first, partial(self._solution, first, core, data))
+        finally:
+            self.fast.pilot.in_even_steps = False
 
     def estimate(self, formulation: Formulation) -> tuple[Vector, float]:
         """``X`` and ``b`` near the optimum, uncertified: enough to compare parameters."""
@@ -303,6 +304,14 @@ def _no_collection() -> Iterator[None]:
     finally:
         if collecting:
             gc.enable()
+
+
+def _between(near: Core, far: Core, share: float) -> Core:
+    bounds = {}
+    for side in ("row_lower", "row_upper"):
+        a, b = getattr(near.program, side), getattr(far.program, side)
+        bounds[side] = a + share * np.subtract(b, a, out=np.zeros_like(a), where=a != b)
+    return near.changed(**bounds)
 
 
 def _at(core: Core, measured: Measured) -> Core:

@@ -6,6 +6,7 @@ from scipy import sparse
 
 import mclp
 from benchmarks.oracle import Oracle
+from mclp.solving.pilot.approach import Approach
 from mclp.solving.pilot.pilot import Pilot
 from mclp.solving.reduction import method as fast
 from mclp_formulations import FORMULATIONS
@@ -84,3 +85,19 @@ def test_a_cap_is_infeasible_just_below_the_least_overlap_and_met_just_above(row
     for share, status in [(0.5, "infeasible"), (0.999, "infeasible"), (1.001, "optimal")]:
         cap = [lambda model, data, share=share: model.overlap <= share * least]
         assert mclp.solve(mclp.WeightedM2(), A, y, constraints=cap).status == status
+
+
+@pytest.mark.parametrize("constraints", [[], [mclp.Monotone(j, "rises") for j in range(5)]])
+def test_evenly_spread_rows_need_no_sample_but_the_first(constraints, monkeypatch):
+    A, y = make("plain")
+    monkeypatch.setattr(Approach, "_by_samples", None)
+    found = mclp.solve(mclp.WeightedM2(), A, y, constraints=constraints)
+    true = Oracle("weighted-m2", A, y == 1).value(found.coef, found.boundary)
+    assert (found.objective, found.lower_bound) == pytest.approx((true, true), rel=1e-8)
+
+
+def test_where_newton_fails_samples_take_over(monkeypatch):
+    A, y = make("plain")
+    by_newton = mclp.solve(mclp.WeightedM2(), A, y)
+    monkeypatch.setattr(Approach, "_newton_step", lambda *_: None)
+    assert mclp.solve(mclp.WeightedM2(), A, y).objective == pytest.approx(by_newton.objective, 1e-9)

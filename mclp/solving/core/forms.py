@@ -18,6 +18,12 @@ def form_gradient(form: Vector, t: Vector) -> Vector:
     return form[:-1, :-1] @ t + form[:-1, -1]
 
 
+def form_about(t: Vector, hessian: Vector) -> Vector:
+    """The form with this curvature that is zero and flat at ``t``."""
+    step = np.column_stack([np.eye(len(t)), -t])
+    return step.T @ hessian @ step
+
+
 def add_form(lp: Entries, form: Vector) -> None:
     """Add a form to the objective of a program whose first columns are ``t``."""
     row, column = form[:-1, :-1].nonzero()

@@ -67,6 +67,9 @@ class Block:
         return members if self.sample_weight is None else members * self.sample_weight
 
 
+Pass = Callable[[Callable[[Block], Any]], list[Any]]
+
+
 class Source(Protocol):
     """Rows in memory or on a cluster. ``A`` and ``grade`` are whole, and maybe lazy."""
 

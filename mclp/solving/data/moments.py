@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mclp.errors import InputError
-from mclp.solving.arrays import Groups, dense
+from mclp.solving.arrays import dense
 from mclp.solving.data.blocks import Block, Source
 from mclp_formulations.data import Vector
 
@@ -24,6 +24,7 @@ _USUAL_DEVIATIONS = 5  # a spread beyond so many of those is the work of outlier
 _FAR, _FAR_QUANTILE, _QUANTILE_ROWS = 10, 0.98, 500
 _REACH = 0.25, 1e4
 _ROWS_TO_RULE_OUT = 24  # in which nearly every column of many values shows a third one
+_PIECE_CELLS, _LEAST_PIECE = 2**16, 256
 
 
 class _BlockMoments(NamedTuple):
@@ -105,73 +106,94 @@ def row_reach(block: Block) -> Vector:
     It is large for outliers and for rows in a rare category, on which the optimum leans most.
     """
     if block.reach is None:
-        _block_moments(block, find_values=False)
+        _block_moments(block)
     assert block.reach is not None
     return block.reach
 
 
 @np.errstate(all="ignore")  # values that are not finite are reported from the sums
-def _block_moments(block: Block, find_values: bool = True) -> _BlockMoments:
-    by_class = block.weight_by_class()
-    weight = block.weight()
-    total, columns = weight.sum() or 1.0, block.A.shape[1]
-    if sparse.issparse(block.A):
-        origin, first = np.zeros(columns), by_class @ block.A
-        usual = np.zeros(columns)
-        mean, squares = first.sum(axis=0) / total, block.A.copy()
-        squares.data = (squares.data - mean[squares.indices]) ** 2
-        filled = np.bincount(squares.indices, weight.repeat(np.diff(squares.indptr)), columns)
-        second = weight @ squares + mean**2 * np.maximum(total - filled, 0)
-    else:
-        spaced = np.searchsorted(weight.cumsum(), total * _ORIGIN_PLACES)
-        origin = np.sort(block.A[np.minimum(spaced, len(block) - 1)], axis=0)[2].astype(float)
-        squares = block.A - origin
-        few = np.sort(np.abs(squares[:: len(block) // _USUAL_ROWS + 1]), axis=0)
-        usual = few[len(few) * 2 // 3]
-        first = Groups(block.grade, len(by_class)).row_sums(squares, weight)
-        second = np.dot(weight, np.square(squares, out=squares)) - first.sum(axis=0) ** 2 / total
-    variance = np.minimum(second / total, _most_variance(squares, usual))
-    distance = squares @ np.where(variance > 0, 1 / variance, 0)
+def _block_moments(block: Block) -> _BlockMoments:
+    by_class, weight = block.weight_by_class(), block.weight()
+    measure = _of_sparse if sparse.issparse(block.A) else _of_dense
+    found, distance = measure(block.A, by_class, weight)
     # Only a few rows may count as far out, or the samples that favour them would be no samples.
-    far = max(
-        _FAR * columns, np.quantile(distance[:: len(block) // _QUANTILE_ROWS + 1], _FAR_QUANTILE)
-    )
-    typical = np.minimum(distance, far) @ weight / total
+    some = np.sort(distance[:: len(block) // _QUANTILE_ROWS + 1])
+    far = max(_FAR * block.A.shape[1], some[int(_FAR_QUANTILE * len(some))])
+    typical = np.minimum(distance, far) @ weight / (weight.sum() or 1.0)
     block.reach = np.sqrt((1 + distance) / (1 + typical)).clip(*_REACH)
-
-    values = np.full((2, columns), np.nan)
-    if find_values and weight.any():
-        values = _column_values(block.A if weight.all() else block.A[weight > 0])
-    return _BlockMoments(
-        block.A.size, origin, by_class.sum(axis=1), first, np.maximum(second, 0), usual, values
-    )
+    return found._replace(second=np.maximum(found.second, 0))
 
 
-def _most_variance(squares: Any, usual: Vector) -> Vector:
+def _of_sparse(A: Any, by_class: Vector, weight: Vector) -> tuple[_BlockMoments, Vector]:
+    """Also each row's squared distance from the others, in spreads."""
+    total, zeros = weight.sum() or 1.0, np.zeros(A.shape[1])
+    first, squares = by_class @ A, A.copy()
+    mean = first.sum(axis=0) / total
+    squares.data = (squares.data - mean[squares.indices]) ** 2
+    filled = np.bincount(squares.indices, weight.repeat(np.diff(squares.indptr)), len(zeros))
+    second = weight @ squares + mean**2 * np.maximum(total - filled, 0)
+    values = np.full((2, len(zeros)), np.nan)
+    if weight.any():
+        values = _sparse_values(A if weight.all() else A[weight > 0])
+    found = _BlockMoments(A.size, zeros, by_class.sum(axis=1), first, second, zeros, values)
+    return found, squares @ _inverse(second / total)
+
+
+def _of_dense(A: Any, by_class: Vector, weight: Vector) -> tuple[_BlockMoments, Vector]:
+    """Likewise, in pieces that are read from memory once, and from the nearest cache after that.
+
+    A piece's distances go by the variance of the rows up to its end.
+    """
+    (rows, columns), seen = A.shape, weight.cumsum()
+    spaced = np.searchsorted(seen, (seen[-1] or 1.0) * _ORIGIN_PLACES)
+    origin = np.sort(A[np.minimum(spaced, rows - 1)], axis=0)[2].astype(float)
+    few = np.sort(np.abs(A[:: rows // _USUAL_ROWS + 1] - origin), axis=0)
+    usual, counted = few[len(few) * 2 // 3], np.flatnonzero(weight > 0)
+    most, values = _most_variance(A, origin, usual), np.full((2, columns), np.nan)
+    if len(counted):
+        values = _two_values(A[counted[:_ROWS_TO_RULE_OUT]].T)
+    two = np.flatnonzero(~np.isnan(values[0]))
+    of_two, distance = np.empty((len(two), rows), A.dtype), np.empty(rows)
+    first, squared = np.zeros((len(by_class), columns)), np.zeros(columns)
+    length = max(_PIECE_CELLS // columns, _LEAST_PIECE)
+    for start in range(0, rows, length):
+        piece = slice(start, start + length)
+        squares, of_two[:, piece] = A[piece] - origin, A[piece].T[two]
+        first += [np.dot(own, squares) for own in by_class[:, piece]]
+        squared += np.dot(weight[piece], np.square(squares, out=squares))
+        total = seen[piece][-1] or 1.0
+        second = squared - first.sum(axis=0) ** 2 / total
+        distance[piece] = np.dot(squares, _inverse(np.minimum(second / total, most)))
+    if len(two):
+        values[:, two] = _two_values(of_two if len(counted) == rows else of_two[:, counted])
+    found = _BlockMoments(A.size, origin, by_class.sum(axis=1), first, second, usual, values)
+    return found, distance
+
+
+def _inverse(variance: Vector) -> Vector:
+    return np.where(variance > 0, 1 / variance, 0)
+
+
+def _most_variance(A: Any, origin: Vector, usual: Vector) -> Vector:
     """Outliers inflate a variance until rows that are merely far out look typical.
 
     A column that is mostly at its origin is judged by the middle one of its other values.
     """
     typical = np.where(usual > 0, usual**2, np.inf)
-    if not sparse.issparse(squares) and len(mostly := np.flatnonzero(usual == 0)):
-        some = np.sort(squares[:: len(squares) // _QUANTILE_ROWS + 1, mostly], axis=0)
+    if len(mostly := np.flatnonzero(usual == 0)):
+        some = np.sort((A[:: len(A) // _QUANTILE_ROWS + 1, mostly] - origin[mostly]) ** 2, axis=0)
         others = np.count_nonzero(some, axis=0)
         middle = some[-1 - others // 2, np.arange(len(mostly))]
         typical[mostly] = np.where(others > 2, middle * others / len(some), np.inf)
     return _USUAL_DEVIATIONS**2 * typical
 
 
-def _column_values(A: Vector | sparse.csr_array) -> Vector:
-    if isinstance(A, sparse.csr_array):
-        low, high = A.min(axis=0).toarray(), A.max(axis=0).toarray()
-        between = (A.data != low[A.indices]) & (A.data != high[A.indices])
-        many = np.bincount(A.indices[between], minlength=A.shape[1]) > 0
-        has_empty = np.bincount(A.indices, minlength=A.shape[1]) < A.shape[0]
-        return np.where(many | (has_empty & (low < 0) & (high > 0)), np.nan, [low, high])
-    values = _two_values(A[:_ROWS_TO_RULE_OUT].T)
-    candidates = np.flatnonzero(~np.isnan(values[0]))
-    values[:, candidates] = _two_values(A.T[candidates])
-    return values
+def _sparse_values(A: sparse.csr_array) -> Vector:
+    low, high = A.min(axis=0).toarray(), A.max(axis=0).toarray()
+    between = (A.data != low[A.indices]) & (A.data != high[A.indices])
+    many = np.bincount(A.indices[between], minlength=A.shape[1]) > 0
+    has_empty = np.bincount(A.indices, minlength=A.shape[1]) < A.shape[0]
+    return np.where(many | (has_empty & (low < 0) & (high > 0)), np.nan, [low, high])
 
 
 def _two_values(columns: Vector) -> Vector:

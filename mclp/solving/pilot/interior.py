@@ -11,7 +11,7 @@ lighter than their mean weight, or the lightest would block every step that they
 """
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +80,19 @@ class Point:
     def gap_bound(self) -> float:
         return _GAP_IN_MU * self.mu
 
+    def blurred(self, hinges: Hinges, width: float) -> "Point":
+        """Back up the central path from an optimum, until these hinges have kinks so wide."""
+        least = hinges.weight.mean()
+        mu = width * self.prices.max() * min(float(np.median(hinges.weight)) / least, 1)
+        # In units in which a cold start has both at 1, each pair keeps its difference.
+        unit = self.barrier / _FIRST_SLACK
+        half = (self.v / _FIRST_SLACK - self.z / unit) / 2
+        lesser = mu / (np.sqrt(half**2 + mu) + np.abs(half))
+        v, z = lesser + np.maximum(2 * half, 0), lesser - np.minimum(2 * half, 0)
+        return replace(
+            self, v=_FIRST_SLACK * v, z=unit * z, mu=mu, infeasibility=1.0, least_barrier=least
+        )
+
 
 def cold_start(form: StandardForm, hinges: Hinges, price: Vector | float) -> Point:
     """Where no overlap is allowed, one hinge may carry the whole dual, so its price starts high."""
@@ -121,6 +134,12 @@ class Iterate:
         primal = np.concatenate([alpha, beta, point.v / self.barrier])
         self.pairs = np.array([primal, self.mu * self.boost / primal])
         self.pairs[1, self.v] = point.z
+
+    def __copy__(self) -> "Iterate":
+        """Several times quicker than the default, which a small step would notice."""
+        twin = object.__new__(Iterate)
+        twin.__dict__.update(self.__dict__)
+        return twin
 
     @property
     def t(self) -> Vector:

@@ -19,14 +19,21 @@ class Narrowing:
         self._residual = hinges.residual(self.state.t)
         self._least = 2 * hinges.Z.shape[1] + _SPARE_HINGES
 
+    def begin_within(self, width: float) -> None:
+        """From a start near the optimum, merge at once the hinges that are further out."""
+        size = np.abs(self._residual)
+        if 2 * max(np.count_nonzero(size < width), self._least) < len(size):
+            self._keep(size < width, size)
+
     def review(self, before: Iterate, narrow: bool) -> bool:
         """Merge the hinges that have settled. If a merged one crossed, undo the step instead."""
         state = self.state
         worth_it = narrow and len(state.hinges) > 2 * self._least
         if len(self._kept) == len(self.hinges) < 2 * self._least:
             return True
-        residual = self.hinges.residual(state.t)
-        crossed = (self._side * residual < 0).any()
+        merged = len(self._kept) < len(self.hinges)
+        residual = self.hinges.residual(state.t) if merged else np.subtract(*state.by_hinge[0])
+        crossed = merged and (self._side * residual < 0).any()
         if not crossed and not worth_it:
             self._residual = residual
             return True
@@ -41,11 +48,12 @@ class Narrowing:
             self._residual = residual
             if 2 * np.count_nonzero(near) > len(state.hinges):
                 return True
-        near[slack.argpartition(min(self._least, len(slack) - 1))[: self._least]] = True
-        self._keep(near)
+        self._keep(near, slack)
         return not crossed
 
-    def _keep(self, near: Mask) -> None:
+    def _keep(self, near: Mask, slack: Vector) -> None:
+        """Those that are ``near``, and enough of those with least ``slack``."""
+        near[slack.argpartition(min(self._least, len(slack) - 1))[: self._least]] = True
         old, kept = self.state, np.flatnonzero(near)
         self._side = np.sign(self._residual) * ~near
         self.state = Iterate(old.form, self.hinges.narrowed(kept, self._residual > 0), old.point())

@@ -1,13 +1,15 @@
 """The pilot: an approximate optimum over some hinges. It saves time, and proves nothing."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mclp.solving.clock import Clock
-from mclp.solving.core.hinges import Hinges
+from mclp.solving.core.hinges import Hinges, tie_width
 from mclp.solving.pilot.estimate import SUSPECT_DUAL, Estimate
 from mclp.solving.pilot.interior import Manner, Point, cold_start
 from mclp.solving.pilot.narrowing import Narrowing
@@ -21,6 +23,9 @@ BOLD, _CAREFUL = Manner(10, 0.25), Manner(3, 0.25)
 _TEXTBOOK, _RETURNING = Manner(1, 1), Manner(10, 1)
 _COLD_STEPS = (BOLD,) * 30 + (_CAREFUL,) * 20 + (_TEXTBOOK,) * 30
 _WARM_STEPS = (_RETURNING,) * 3 + (BOLD,) + (_CAREFUL,) * 16
+_NEAR_STEPS = (BOLD,) * 12 + (_CAREFUL,) * 8
+_ERRORS = 6  # of a start that is near; hinges further from their kink are merged at once
+_BEND = 0.2  # the share of a step by which a path of optima is taken to leave a straight line
 _PATIENCE = 40  # steps in which mu has not halved, as on an unbounded relaxation
 _DIVERGED = 1e9  # in solver units, where everything starts at about 1
 _OUTRUN = -100  # a subtotal so far below zero is on its way to minus infinity
@@ -39,29 +44,76 @@ FINEST_GAP = 1e-12
 _REFINABLE = 1e-4  # whoever asks for a coarser gap than this wants speed, and is never refined
 
 
+class Near(NamedTuple):
+    """The end of a run on other hinges that stood for the same ones, and its scores' ``error``."""
+
+    point: Point
+    error: float
+
+    @classmethod
+    def beyond(cls, first: Point, second: Point, columns: int) -> "Near":
+        """One more step, along evenly spaced models."""
+        x, v = 2 * second.x - first.x, np.maximum(2 * second.v - first.v, 0)
+        move = float(np.linalg.norm((second.x - first.x)[:columns]))
+        return cls(replace(second, x=x, v=v), max(_BEND * move, tie_width(x[:columns])))
+
+
+class _Past(NamedTuple):
+    """The runs on some hinges: their form's shape, a point on the last path, and the last ends."""
+
+    shape: tuple[int, ...]
+    restart: Point
+    ends: tuple[Point, ...]
+
+
 class Pilot:
     """A run on the same hinges as an earlier one starts from a point on that one's path.
 
-    ``latest`` is the plane of the last step that was taken.
+    ``latest`` is the plane of the last step that was taken. While models come ``in_even_steps``,
+    two optima point to the next.
     """
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.latest: Vector | None = None
-        self._restarts = WeakKeyDictionary[Hinges, tuple[tuple[int, ...], Point]]()
+        self.in_even_steps = False
+        self._past = WeakKeyDictionary[Hinges, _Past]()
         self._prices: dict[tuple[int, ...], Vector] = {}
 
-    def run(self, form: StandardForm, hinges: Hinges, tolerance: float = 1e-8) -> Estimate:
-        shape, restart = self._restarts.pop(hinges, (None, None))
+    def run(
+        self,
+        form: StandardForm,
+        hinges: Hinges,
+        tolerance: float = 1e-8,
+        near: Near | None = None,
+    ) -> Estimate:
+        past = self._past.pop(hinges, None)
+        past = past if past and past.shape == form.shape else None
+        ends = past.ends if past and self.in_even_steps else ()
+        if len(ends) == 2:
+            near = Near.beyond(*ends, hinges.Z.shape[1])
         with self.clock.phase("pilot"), np.errstate(all="ignore"):
-            if restart is not None and shape == form.shape:
-                warm = self._converge(Narrowing(form, hinges, restart), _WARM_STEPS, tolerance)
-                if warm.converged:
-                    return warm
-            prices = self._prices.get(form.shape, np.ones(1))
-            dear = _DEAR < prices.max() < SUSPECT_DUAL
-            cold = cold_start(form, hinges, np.maximum(prices, 1) if dear else 1.0)
-            return self._converge(Narrowing(form, hinges, cold), _COLD_STEPS, tolerance)
+            for search, steps in self._starts(form, hinges, near, past):
+                if (found := self._converge(search, steps, tolerance)).converged:
+                    break
+        if self.in_even_steps and (now := self._past.get(hinges)):
+            self._past[hinges] = now._replace(ends=(*ends[-1:], found.end))
+        return found
+
+    def _starts(
+        self, form: StandardForm, hinges: Hinges, near: Near | None, past: _Past | None
+    ) -> Iterator[tuple[Narrowing, tuple[Manner, ...]]]:
+        """A warm one if there is any, and then a cold one."""
+        if near is not None:
+            search = Narrowing(form, hinges, near.point.blurred(hinges, near.error))
+            search.begin_within(_ERRORS * near.error)
+            yield search, _NEAR_STEPS
+        elif past is not None:
+            yield Narrowing(form, hinges, past.restart), _WARM_STEPS
+        prices = self._prices.get(form.shape, np.ones(1))
+        dear = _DEAR < prices.max() < SUSPECT_DUAL
+        cold = cold_start(form, hinges, np.maximum(prices, 1) if dear else 1.0)
+        yield Narrowing(form, hinges, cold), _COLD_STEPS
 
     def _converge(self, search: Narrowing, steps: tuple[Manner, ...], tolerance: float) -> Estimate:
         form, hinges = search.state.form, search.hinges
@@ -91,7 +143,7 @@ class Pilot:
                 found = Estimate(
                     form, hinges, early, before.t, state.point(), search.overlapping(), True
                 )
-                self._restarts[hinges] = form.shape, replace(restart, infeasibility=1.0)
+                self._past[hinges] = _Past(form.shape, replace(restart, infeasibility=1.0), ())
                 self._prices[form.shape] = found.end.prices * ~form.hard
                 if not (FINEST_GAP < tolerance <= _REFINABLE and (more := found.worth_refining)):
                     return found

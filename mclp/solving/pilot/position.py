@@ -100,10 +100,13 @@ def _loose_directions(estimate: Estimate) -> Vector:
     return np.nan_to_num(estimate.early.random_moves(_RANDOM_MOVES), posinf=0, neginf=0)
 
 
+def is_tied(estimate: Estimate) -> bool:
+    """Whether far more hinges lie on their kink than it takes to pin the plane."""
+    return len(estimate.near_kink[0]) > _MANY_TIED * len(estimate.t)
+
+
 def _tie(estimate: Estimate) -> float:
-    ties, _ = estimate.near_kink
     if not estimate.converged:
         return tie_width(estimate.t)
-    many = len(ties) > _MANY_TIED * len(estimate.t)
-    trace = float(np.quantile(ties, _TRACE_QUANTILE)) if many else 0.0
-    return max(on_kink_width(estimate.t), _TRACES * trace)
+    trace = np.quantile(estimate.near_kink[0], _TRACE_QUANTILE) if is_tied(estimate) else 0.0
+    return max(on_kink_width(estimate.t), _TRACES * float(trace))

@@ -20,7 +20,7 @@ from mclp.solving.core.measure import Measured, measure
 from mclp.solving.core.subtotals import Subtotals
 from mclp.solving.data.blocks import Block, Source
 from mclp.solving.limits import MAX_COLUMNS, check_full
-from mclp.solving.pilot.approach import approach, sample_size
+from mclp.solving.pilot.approach import Approach, Approached, sample_size
 from mclp.solving.pilot.band import Band
 from mclp.solving.pilot.pilot import Pilot
 from mclp.solving.pilot.sampling import Drawn
@@ -37,7 +37,7 @@ from mclp_solvers.transforms import elastic, rays
 
 R = TypeVar("R")
 
-_SAMPLES_TO_PAY = 3  # with fewer rows than this many samples, one pilot on them all is quicker
+_SAMPLES_TO_PAY = 2  # with fewer rows than this many samples, one pilot on them all is quicker
 _FURTHER_HINGE = 0.15  # what one more hinge of a row costs the pilot, beside the first
 _CLEARLY_VIOLATED = 10  # backend tolerances
 _ROUGH_GAP = 1e-3  # enough to compare parameters
@@ -62,7 +62,7 @@ class FastMethod:
 
     def __init__(self, source: Source, backend: TimedBackend) -> None:
         self.source, self.backend, self.clock = source, backend, backend.clock
-        self._pilot = Pilot(self.clock)
+        self.pilot = Pilot(self.clock)
         self._hinges: dict[Hashable, Hinges] = {}
         self._first_samples: dict[Hashable, Drawn] = {}
         self._relaxed: tuple[Core, CoreOptimum] | None = None
@@ -99,11 +99,11 @@ class FastMethod:
         if not core.hinged or has_priced_columns(core, self.source):
             return self.optimum(core).t
         if self._is_large(core):
-            return approach(core, self._pilot, self.one_pass, self._first_samples)[0].t
+            return self._approach(core).position.t
         return (self.rough(core) or self.optimum(core)).t
 
     def progress(self, core: Core) -> Progress:
-        latest = self._pilot.latest
+        latest = self.pilot.latest
         planes = [latest] if latest is not None and len(latest) == core.layout.size else []
         if self._relaxed is None or self._relaxed[0] is not core:
             return Progress(planes, None)
@@ -135,6 +135,9 @@ class FastMethod:
         many = rows + _FURTHER_HINGE * (hinges - rows) > _SAMPLES_TO_PAY * sample_size(core)
         return many and self.source.columns <= MAX_COLUMNS
 
+    def _approach(self, core: Core) -> Approached:
+        return Approach(core, self.pilot, self.one_pass, self._first_samples).run()
+
     def _working_set(self, core: Core, hinges: Hinges) -> WorkingSet:
         def seen(optimum: CoreOptimum) -> None:
             # The squares of merged hinges are too high once some cross, so they bound nothing.
@@ -165,7 +168,7 @@ class FastMethod:
             if self._is_large(core):
                 return self._solve_condensed(core, cleared)
             working_set = self._working_set(core, self.all_hinges(core.subtotals))
-            return working_set.solve(self._pilot, cleared), None
+            return working_set.solve(self.pilot, cleared), None
         except Doubted as doubted:
             doubt = doubted.doubt
         if doubt is Doubt.INFEASIBLE:
@@ -176,7 +179,7 @@ class FastMethod:
 
     def _solve_condensed(self, core: Core, cleared: Set[Doubt]) -> tuple[CoreOptimum, Measured]:
         """Each round is exact at the planes of those before it, and the last holds every hinge."""
-        position, width = approach(core, self._pilot, self.one_pass, self._first_samples)
+        position, width, near = self._approach(core)
         planes: list[Vector] = []
         budget = max(position.within(width), sample_size(core))
         if position.clear or core.subtotals.hard.all():
@@ -187,7 +190,7 @@ class FastMethod:
             working_set, closer = self._working_set(core, hinges), None
             clear = position.t if position.clear else None
             try:
-                optimum = working_set.solve(self._pilot, cleared, width < np.inf, clear)
+                optimum = working_set.solve(self.pilot, cleared, width < np.inf, clear, near)
             except Unsettled as loose:
                 if (
                     loose.unbounded
@@ -203,6 +206,7 @@ class FastMethod:
                     break
                 closer = position.moved_to(optimum.t, measured.overlap, working_set.estimate)
                 planes.append(optimum.t if closer is None else position.t)
+            near = None
             budget *= 2 if closer is None or attempt > _PATIENT_ROUNDS else 1
             position, width = (position, width) if closer is None else (closer, 0.0)
             enough = budget < core.subtotals.hinges

@@ -18,7 +18,7 @@ from mclp.solving.core.hinges import Hinges, tie_width
 from mclp.solving.limits import MAX_COLUMNS
 from mclp.solving.pilot.estimate import Estimate
 from mclp.solving.pilot.interior import SETTLED_DUAL
-from mclp.solving.pilot.pilot import FINEST_GAP, LEAST_OBJECTIVE, Pilot
+from mclp.solving.pilot.pilot import FINEST_GAP, LEAST_OBJECTIVE, Near, Pilot
 from mclp.solving.pilot.standard import standard_form
 from mclp.solving.reduction.reduced import Reduced
 from mclp.solving.timed_backend import TimedBackend
@@ -91,17 +91,19 @@ class WorkingSet:
         cleared: Set[Doubt],
         provisional: bool = False,
         clear: Vector | None = None,
+        near: Near | None = None,
     ) -> CoreOptimum:
         """The optimum over all these hinges.
 
         To show a model infeasible or unbounded here would take every hinge. So a first sign of
         either is raised, unless that doubt was ``cleared``. ``provisional`` hinges may be given up.
-        ``clear`` is an optimum over other hinges, at which none of those binds.
+        ``clear`` is an optimum over other hinges, at which none of those binds. The pilot may
+        start from ``near`` their optimum.
         """
         hinges = self.hinges
         if not (pilot_pays(hinges) or (provisional and len(hinges))):
             return Reduced(self.core, hinges).solve(self.backend)
-        self.estimate = estimate = self._first_estimate(pilot, clear)
+        self.estimate = estimate = self._first_estimate(pilot, clear, near)
         kept, overlapping, rank = _reduction(estimate, hinges)
         doubtful = estimate.looks_infeasible and Doubt.INFEASIBLE not in cleared
         for attempt in count(1):
@@ -142,7 +144,7 @@ class WorkingSet:
             _keep(kept, rank, len(index) // 2)
         return _unmerged(optimum, hinges, index, overlapping)
 
-    def _first_estimate(self, pilot: Pilot, clear: Vector | None) -> Estimate:
+    def _first_estimate(self, pilot: Pilot, clear: Vector | None, near: Near | None) -> Estimate:
         form, hinges = standard_form(self.core), self.hinges
         if clear is not None:  # then weights do not matter, and light hinges only slow the pilot
             estimate = pilot.run(form, hinges.evened(np.ones(hinges.subtotals, dtype=bool)))
@@ -150,7 +152,8 @@ class WorkingSet:
                 return _nearest_clear(clear, estimate)
         gap = float(np.clip(_PART_OF_A_HINGE * hinges.weight.min(), *_PILOT_GAPS))
         ridge = form.H is not None and hinges.curvature is None
-        return pilot.run(form, hinges, _CAREFUL_GAP if ridge or sparse.issparse(hinges.Z) else gap)
+        careful = ridge or sparse.issparse(hinges.Z)
+        return pilot.run(form, hinges, _CAREFUL_GAP if careful else gap, near)
 
     def _solve_reduced(
         self, estimate: Estimate, kept: Index, overlapping: Vector, stay_near: bool
