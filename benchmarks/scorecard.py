@@ -22,6 +22,7 @@ from sklearn.preprocessing import StandardScaler
 import mclp
 from benchmarks import real_sets
 from benchmarks.timing import median_seconds
+from mclp.scorecard.extent import Extent, find_piles
 from mclp.scorecard.terms import Terms
 
 
@@ -35,7 +36,8 @@ def predictions(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> dict[str,
     """Each model's probabilities of the test rows."""
     card = mclp.ScorecardClassifier().fit(X, y)
     A, B = card.encoder_.transform(X), card.encoder_.transform(test)
-    curves = Terms.lines(card.encoder_.features_, A, np.ones(len(A))).bent(A)
+    features = card.encoder_.features_
+    curves = Terms.lines(features, Extent.of(A, np.ones(len(A)), find_piles(A, features))).bent(A)
     on_curves = mclp.BalancedLogistic().fit(curves.expand(A), y)
     unweighted = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     found = {

@@ -51,6 +51,12 @@ def has_identifiers(X: Any) -> bool:
     return has_names(X) and any(map(is_identifier, X.columns))
 
 
+def digested(X: pd.DataFrame) -> pd.DataFrame:
+    """A table with the same groups: any identifiers, and a hash of all else."""
+    named = [name for name in X if is_identifier(name) or may_be_identifier(name)]
+    return X[named].assign(**{COPIES: _hashes(X.drop(columns=named))})
+
+
 def _identifiers(X: Any) -> list[tuple[str, Index]]:
     """The finest first."""
     named = filter(is_identifier, X.columns) if has_names(X) else ()
@@ -66,18 +72,20 @@ def _codes(values: Any) -> Index:
 def _copies(X: Any, grade: Any) -> Index:
     if has_names(X):
         X = X[[n for n in X if not (is_identifier(n) or (may_be_identifier(n) and X[n].is_unique))]]
-    if sparse.issparse(X):
-        key = X @ np.sin(np.arange(1.0, X.shape[1] + 1) ** 2)
-    elif X.shape[1]:
-        frame = pd.DataFrame(X, copy=False)
-        frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "O"], "str"))
-        key = pd.util.hash_pandas_object(frame, index=False)
-    else:
-        key = np.zeros(len(X))
-    codes = pd.factorize(key)[0]
+    codes = pd.factorize(_hashes(X))[0]
     some_grade = np.zeros(codes.max(initial=0) + 1, grade.dtype)
     some_grade[codes] = grade
     return np.where(np.bincount(codes, grade != some_grade[codes])[codes] == 0, codes, -1)
+
+
+def _hashes(X: Any) -> Any:
+    if sparse.issparse(X):
+        return X @ np.sin(np.arange(1.0, X.shape[1] + 1) ** 2)
+    if not X.shape[1]:
+        return np.zeros(len(X))
+    frame = pd.DataFrame(X, copy=False)
+    frame = frame.astype(dict.fromkeys(frame.columns[frame.dtypes == "O"], "str"))
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 
 def _joined(first: Index, codes: Index) -> Index:

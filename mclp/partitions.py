@@ -5,7 +5,9 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask import is_dask_collection
+import pandas as pd
+from dask import compute, is_dask_collection
+from dask.dataframe.utils import make_meta
 
 from mclp.errors import InputError
 from mclp.grades import check_class_count
@@ -17,6 +19,17 @@ def whole_rows(X: Any) -> Any:
     if X.ndim != 2:
         raise InputError(f"X must have rows and columns, but has {X.ndim} dimensions.")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.numblocks[1] > 1 else X
+
+
+def example_of(X: Any) -> pd.DataFrame:
+    """A table with the columns of X, and no rows."""
+    X = whole_rows(X)
+    return make_meta(X) if hasattr(X, "columns") else pd.DataFrame(np.empty((0, X.shape[1])))
+
+
+def computed(*values: Any) -> list[Any]:
+    """One by one, as Dask will not compute tables and arrays together. All else is kept."""
+    return [compute(value, traverse=False)[0] for value in values]
 
 
 def partitions(data: Any) -> list[Any]:

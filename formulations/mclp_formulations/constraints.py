@@ -98,7 +98,7 @@ class MaxFeatures:
     """
 
     k: int
-    max_effect: float = 20.0
+    max_effect: float = 1000.0
 
     def __post_init__(self) -> None:
         if not isinstance(self.k, Integral) or self.k < 1:

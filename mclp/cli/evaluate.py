@@ -49,8 +49,7 @@ class ThresholdOptions:
             return result.depth_threshold(self.depth)
         if score.cut_off is not None:
             return score.sign * score.cut_off
-        highest, lowest = result.ranking.scores[[0, -1]]
-        return 0.5 if lowest >= 0 and highest <= 1 else 0.0
+        return result.threshold
 
 
 def evaluate(

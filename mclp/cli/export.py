@@ -43,7 +43,7 @@ def export(
         return
     check_output(output, data.path)
     order, side_constraints = ordinal.order.labels, constraints.load()
-    model = ordinal.model(formulation, False).formulation if order else formulation.load()
+    model = ordinal.model(formulation).formulation if order else formulation.load()
     dataset = data.read(order)
     written = exporting.export(
         model,

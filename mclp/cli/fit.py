@@ -64,7 +64,9 @@ def fit(
     in_parts = scheduler is not None or is_many(data.path)
     whole = None if in_parts else _read_whole(data, order)
     settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
-    model = (kinds[0] if kinds else scorecard).model(formulation, in_parts, **settings)
+    model = (kinds[0] if kinds else scorecard).model(formulation, **settings)
+    if kernel.kernel:
+        model._kernel.check(model.constraints, in_parts)  # before any file is read
     with _fitting(whole) if whole else _read_in_parts(data, order, scheduler) as dataset:
         groups = [dataset.groups] * scorecard.wanted
         model.positive, model.order = dataset.positive, dataset.order

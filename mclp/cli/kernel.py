@@ -28,13 +28,11 @@ class KernelOptions:
         if self.kernel is None and self._given:
             raise InputError("--landmarks, --gamma and --degree need --kernel.")
 
-    def model(self, formulation: FormulationOptions, in_parts: bool, **settings: Any) -> Any:
+    def model(self, formulation: FormulationOptions, **settings: Any) -> Any:
         """The estimator that these options ask for."""
         from mclp.estimators.linear_model import LinearModel
 
         model = LinearModel(**self._given, **settings)
-        if (kernel := model._kernel) is not None:
-            kernel.check(model.constraints, in_parts)
         model.formulation = formulation.load(model._formulation())
         return model
 

@@ -40,7 +40,7 @@ class OrdinalOptions:
         if self.adjacent and not self.order.labels:
             raise InputError("--adjacent needs --order.")
 
-    def model(self, formulation: FormulationOptions, in_parts: bool, **settings: Any) -> Any:
+    def model(self, formulation: FormulationOptions, **settings: Any) -> Any:
         """The estimator that these options ask for."""
         from mclp.estimators.ordered import OrdinalModel
 

@@ -90,7 +90,7 @@ class ScorecardOptions:
     def wanted(self) -> bool:
         return self.scorecard or self.file.spec is not None
 
-    def model(self, formulation: FormulationOptions, in_parts: bool, **settings: Any) -> Any:
+    def model(self, formulation: FormulationOptions, **settings: Any) -> Any:
         """The estimator that these options ask for. They come before what a spec says."""
         if not self.wanted:
             from mclp.estimators.linear_model import LinearModel
@@ -104,8 +104,6 @@ class ScorecardOptions:
 
         if formulation != FormulationOptions():
             raise InputError("--scorecard tunes its own model, so drop --formulation and --param.")
-        if in_parts:
-            raise InputError("--scorecard fits one file in memory, not a folder or on a cluster.")
         names = "shape", "least_share", "base_points", "base_odds", "points_to_double"
         settings |= {name: value for name in names if (value := vars(self)[name]) is not None}
         if self.interactions:

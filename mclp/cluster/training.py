@@ -5,33 +5,75 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
 
 import dask
 import numpy as np
 import pandas as pd
-from dask.dataframe.utils import make_meta
 
 from mclp.encoding.encoder import Encoder
-from mclp.encoding.schema import examine, readable
+from mclp.encoding.schema import examine
 from mclp.encoding.summary import merge
+from mclp.encoding.table import rows_of
 from mclp.encoding.typed import TypedColumns
 from mclp.errors import InputError
 from mclp.grades import Graded, grades_of
 from mclp.labels import check_labels, check_order, check_weights, weight_unit
-from mclp.partitions import count_labels, joined, partitions, partitions_beside, whole_rows
+from mclp.partitions import (
+    count_labels,
+    example_of,
+    joined,
+    partitions,
+    partitions_beside,
+    whole_rows,
+)
+
+R = TypeVar("R")
 
 _FAN_IN = 16
 
 
 @dataclass(frozen=True)
 class Survey:
-    """``A`` and all beside it are lazy. ``example`` has only the input's columns."""
+    """``A`` and all beside it are lazy. ``example`` has only the input's columns.
+
+    ``parts`` are the input's partitions that have rows, and ``tables`` the same as typed columns.
+    """
 
     example: pd.DataFrame
     A: Any
     labels: Graded
+    parts: list[Any]
     tables: list[Any]
+
+    def fetch(self, index: Any) -> Any:
+        """A pass: the input's rows at these rising positions."""
+        starts = np.cumsum([0, *self.A.chunks[0]])
+        within = zip(
+            self.parts, np.split(index, index.searchsorted(starts[1:-1])), starts, strict=False
+        )
+        take = dask.delayed(_copy_of_rows)
+        found = dask.compute(*(take(part, own - start) for part, own, start in within if len(own)))
+        return pd.concat(found) if isinstance(found[0], pd.DataFrame) else np.concatenate(found)
+
+    def map(self, function: Callable[[Any, Any, Any], R]) -> list[R]:
+        """A pass: the function of each partition's encoded rows, grades and any weights."""
+        A, labels = self.A, self.labels
+        blocks = partitions(A), partitions(labels.grade), partitions_beside(A, labels.weight)
+        return list(dask.compute(*map(dask.delayed(function), *blocks)))
+
+    def transformed(self, function: Callable[[Any], Any], width: int) -> Any:
+        """A lazy array, from the function of each partition's encoded rows."""
+        parts = map(dask.delayed(function), partitions(self.A))
+        return joined(parts, self.A.chunks[0], np.float64, width)
+
+
+def _copy_of_rows(X: Any, index: Any) -> Any:
+    """Without the levels of other rows, which for identifiers are as many as those."""
+    some = rows_of(X, index)
+    if not isinstance(some, pd.DataFrame):
+        return some
+    return some.apply(lambda c: c.cat.remove_unused_categories() if c.dtype == "category" else c)
 
 
 def merged(summaries: Sequence[Any]) -> Any:
@@ -50,8 +92,7 @@ def survey(
     ``choose`` gives the classes in order, from each label's total weight.
     """
     X = whole_rows(X)
-    is_table = hasattr(X, "columns")
-    example = make_meta(X) if is_table else pd.DataFrame(np.empty((0, X.shape[1])))
+    is_table, example = hasattr(X, "columns"), example_of(X)
     parts, given = partitions(X), partitions_beside(X, sample_weight)
     read, blank = dask.delayed(_read, nout=3), dask.delayed(replace(encoder), traverse=False)
     blocks = zip(parts, partitions_beside(X, y), given, strict=True)
@@ -78,7 +119,8 @@ def survey(
         example,
         joined(encoded, lengths, np.float64, len(encoder.features_)),
         Graded(order, grade, weight),
-        [dask.delayed(TypedColumns)(shared, part) for part in compress(parts, lengths)],
+        filled := list(compress(parts, lengths)),
+        [dask.delayed(TypedColumns)(shared, part) for part in filled],
     )
 
 
@@ -95,5 +137,5 @@ def _read(X: Any, y: Any, sample_weight: Any, encoder: Encoder) -> tuple[Any, ..
 
 
 def _summarise(function: Any, encoder: Encoder, X: Any, weight: Any, unit: float) -> Any:
-    typed = encoder.read(X, readable(encoder.schema_))
+    typed = encoder.read(X, encoder.summarised)
     return function(typed, None if weight is None else weight / unit)

@@ -168,6 +168,12 @@ class Encoder:
                 missing = tuple(dict.fromkeys(known[name].missing + new.missing))
                 self.schema_[name] = replace(known[name], missing=missing)
 
+    @property
+    def summarised(self) -> list[str]:
+        """The columns that the second step reads."""
+        left_out = {name for name, said in self.handling.items() if said.left_out}
+        return [name for name in readable(self.schema_) if name not in left_out]
+
     def learn_columns(self, total: OverRows, is_table: bool) -> None:
         """The second step of a fit."""
         names = dict(enumerate(self.schema_))
@@ -222,8 +228,7 @@ class Encoder:
             return None
         table = self.table(X)
         self.learn_schema(X, examine(table, table.names))
-        left_out = {name for name, said in self.handling.items() if said.left_out}
-        typed = self.read(table, [name for name in readable(self.schema_) if name not in left_out])
+        typed = self.read(table, self.summarised)
         self.learn_columns(lambda function: function(typed, weight), isinstance(X, pd.DataFrame))
         return typed
 

@@ -33,6 +33,7 @@ class Counts(NamedTuple):
         if len(bits) > _MOST_VALUES:
             some = np.sort(bits[:: len(bits) // (4 * _MOST_VALUES) + 1])
             cut = bisect_left(range(_MANTISSA_BITS), True, cut, key=lambda n: _few(some >> n))
+        weights: np.ndarray
         if weight is None:
             keys, weights = np.unique(bits >> cut, return_counts=True)
         else:

@@ -13,7 +13,6 @@ from mclp.encoding.threads import each
 from mclp.errors import InputError
 
 _WIDE = 200  # features from which a sparse matrix of indicators is the faster to solve
-_FAR_FROM_ZERO = 1e5  # ranges; a sparse matrix is never centred, so such a column loses digits
 
 
 def encode(
@@ -48,11 +47,8 @@ def encode(
                 blocks[j] += averaged @ sparse.csr_array([column.average])
             elif isinstance(column, Number):
                 write(column, block := np.zeros(blocks[j].shape))
-                if rows and 0 < _FAR_FROM_ZERO * np.ptp(block[:, 0]) < abs(block[0, 0]):
-                    break
                 blocks[j] = sparse.csr_array(block)
-        else:
-            return sparse.hstack(blocks, format="csr"), unseen
+        return sparse.hstack(blocks, format="csr"), unseen
     out = allocate(rows, sum(widths))
     views = np.split(out, np.cumsum(widths)[:-1], axis=1)
     each(lambda j: write(jobs[j], views[j]), jobs, rows)

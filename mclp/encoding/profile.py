@@ -57,9 +57,8 @@ class Profile:
             by_position = np.full(len(column.known) + 1, len(self.levels), np.uint8)
             by_position[[*self.levels, -1]] = [*range(len(self.levels)), len(self) - 1]
             return by_position[column.positions(cells)]
-        values, found = np.ascontiguousarray(as_floats(cells)), np.zeros(len(cells), np.uint8)
-        for edge in self.edges:  # for so few, far quicker than a search
-            found += values > edge
+        values = np.ascontiguousarray(as_floats(cells))
+        found = places(self.edges, values)
         for band, code in enumerate(self.codes, len(self.edges) + 1):
             found[values == code] = band
         found[np.isnan(values)] = len(self) - 1
@@ -90,13 +89,24 @@ def divergence(first: Floats, second: Floats, first_rows: float, second_rows: fl
     return float((a - b)[a > 0] @ np.log(a[a > 0] / b[a > 0]))
 
 
+def places(edges: Any, values: Floats, beyond: Any = np.greater) -> NDArray[Any]:
+    """How many of the edges each value is beyond. For so few, it is far quicker than a search."""
+    found = np.zeros(len(values), np.min_scalar_type(len(edges)))
+    for edge in edges:
+        found += beyond(values, edge)
+    return found
+
+
 def band_edges(values: Floats, weight: Floats | None, bands: int) -> tuple[float, ...]:
     """Quantiles. A value that spans two of them, or is the last, gets a band of its own."""
-    if weight is None:
+    if weight is not None:
+        values, weight = values[weight > 0], weight[weight > 0]
+    mass: NDArray[Any]
+    if weight is None or (weight == weight[:1]).all():
         distinct, mass = np.unique(values, return_counts=True)
     else:
-        distinct, place = np.unique(values[weight > 0], return_inverse=True)
-        mass = np.bincount(place, weight[weight > 0])
+        distinct, place = np.unique(values, return_inverse=True)
+        mass = np.bincount(place, weight)
     if len(distinct) <= bands:
         return tuple(distinct[:-1].tolist())
     along = mass.cumsum()

@@ -27,6 +27,7 @@ MAX_TEXTS = 20_000
 
 _FEW_LEVELS = 10
 IDENTIFIER = "named like an identifier"
+FREE_TEXT = "identifiers or free text"
 CODE = "looks like a code"
 
 
@@ -191,7 +192,7 @@ class Texts:
             return cls(None, Counter())
         codes, texts = factorize(cells)
         counts = np.bincount(codes, minlength=len(texts))
-        masses = counts if weight is None else np.bincount(codes, weight, minlength=len(texts))
+        masses: Any = counts if weight is None else np.bincount(codes, weight, minlength=len(texts))
         rows, weights = Counter[str](), Counter[Any]()
         for j in np.flatnonzero(counts).tolist():
             rows[texts[j]] += int(counts[j])
@@ -215,7 +216,7 @@ class Texts:
         levels = sorted(weights, key=lambda level: (key(level) or level.lower(), level))
         filled = sum(count for text, count in (self.rows or {}).items() if level_of[text])
         if self.rows is None or len(levels) > max(_FEW_LEVELS, filled / 2):
-            return Unused(name, "identifiers or free text")
+            return Unused(name, FREE_TEXT)
         if len(levels) < 2:
             return Unused(name, "one value" if filled else "empty")
         if len(set(levels) - {""}) > 2 and is_identifier(name) and not wanted:

@@ -61,6 +61,11 @@ class Table:
         return self._parsed[known]
 
 
+def rows_of(X: Any, index: Any) -> Any:
+    """Those at these positions, of a DataFrame, an array or a sparse matrix."""
+    return X.iloc[index] if isinstance(X, pd.DataFrame) else X[index]
+
+
 def has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
 

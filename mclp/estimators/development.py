@@ -3,7 +3,8 @@
 These are counts in bands, and never a row.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -101,14 +102,17 @@ class Specimen:
     facts: dict[str, Any]
 
     @classmethod
-    def of(cls, X: Any, labels: Labels, most: int, y: Any, sample_weight: Any) -> Self:
-        weight, rows = labels.weight, X.shape[0]
+    def of(
+        cls, X: Any, take: Callable[[Any], Any], labels: Labels, most: int, named: Sequence[Any]
+    ) -> Self:
+        """``take`` gives rows of ``X`` by position. ``named`` are the given labels and weights."""
+        weight, rows = labels.weight, len(labels.is_positive)
         index = (
             draw(rows, most)
             if weight is None
             else (used := np.flatnonzero(weight))[draw(len(used), most)]
         )
-        names = [getattr(given, "name", None) for given in (y, sample_weight)]
+        names = [getattr(given, "name", None) for given in named]
         facts = {
             "rows": rows,
             "rate": float(np.average(labels.is_positive, weights=weight)),
@@ -116,7 +120,7 @@ class Specimen:
             "weight": names[1] if isinstance(names[1], str) else None,
             "total_weight": None if weight is None else float(weight.sum()),
         }
-        kept = None if is_sparse(X) or X.shape[1] > _MOST_COLUMNS else _take(X, index)
+        kept = None if is_sparse(X) or X.shape[1] > _MOST_COLUMNS else copy(take(index))
         return cls(
             index,
             kept,
@@ -153,7 +157,3 @@ def draw(rows: int, most: int) -> Any:
     if rows <= most:
         return slice(None)
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
-
-
-def _take(X: Any, index: Any) -> Any:
-    return X.iloc[index] if isinstance(X, pd.DataFrame) else np.array(X[index])

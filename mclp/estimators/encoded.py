@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mclp.cluster import is_lazy
 from mclp.encoding.encoder import Encoder, Scorer
-from mclp.encoding.summary import CODE, IDENTIFIER
+from mclp.encoding.summary import CODE, FREE_TEXT, IDENTIFIER
 from mclp.errors import InputError, warn
 from mclp.grades import Graded, sorted_classes
 from mclp.labels import (
@@ -28,9 +28,22 @@ from mclp.labels import (
 )
 from mclp.reading import ReadOptions
 
+if TYPE_CHECKING:
+    from mclp.cluster.training import Survey
+
 R = TypeVar("R")
 Unseen = Literal["average", "error"]
 Order = tuple[Any, ...]  # the classes from left to right
+
+
+def _warn_if_recoded(labels: Labels) -> None:
+    """Nothing tells a model that a wrapper has turned bad and good into 0 and 1."""
+    if labels.classes.tolist() == [0, 1] and labels.is_positive.mean() > 0.5:
+        warn(
+            "The side constraints take the commoner label, 1, for the risk. If that is right, give "
+            "`positive=1`. A wrapper such as VotingClassifier numbers the labels in sorted order.",
+            UserWarning,
+        )
 
 
 class EncodedModel(ABC):
@@ -98,12 +111,24 @@ class EncodedModel(ABC):
         self._warn_of_columns()
         return A
 
+    def _survey(self, X: Any, y: Any, sample_weight: Any) -> "Survey":
+        """Fit the encoder and set the classes, from Dask data."""
+        from mclp.cluster.training import survey
+
+        self.encoder_ = self._new_encoder()
+        found = survey(X, y, sample_weight, self._chooser(y), self.encoder_)
+        self._check_columns(found.example, reset=True)
+        self._adopt_classes(found.labels.order)
+        self._warn_of_columns()
+        return found
+
     def _warn_of_columns(self) -> None:
         """Most real data has a few far values, so those alone stay in the encoder's notes."""
         columns, notes = self.encoder_.columns_, self.encoder_.notes_
         remarks = [f"In {name!r}, {note}." for name, note in notes.items() if CODE in note]
-        if left := [repr(c.name) for c in columns if getattr(c, "reason", "") == IDENTIFIER]:
-            remarks.append(f"Left out ({IDENTIFIER}): {', '.join(left)}.")
+        for reason in (IDENTIFIER, FREE_TEXT):
+            if left := [repr(c.name) for c in columns if getattr(c, "reason", "") == reason]:
+                remarks.append(f"Left out ({reason}): {', '.join(left)}.")
         if remarks:
             warn(" ".join(remarks))
 
@@ -154,6 +179,8 @@ class EncodedModel(ABC):
         refuse_continuous(y)
         labels = binary_labels(y, self.positive, sample_weight)
         self.classes_, self.positive_ = labels.classes, labels.positive
+        if self.positive is None and getattr(self, "constraints", None):
+            _warn_if_recoded(labels)
         return labels
 
     def _chooser(self, y: Any) -> Callable[[Mapping[Any, float]], Order]:

@@ -38,7 +38,7 @@ def find_leaks(
     """Judged on the ``rows`` at these positions. With very few of a class there is no telling."""
     is_positive = is_positive[rows]
     weight = np.ones(len(is_positive)) if weight is None else weight[rows]
-    fewest = np.bincount(is_positive[weight > 0], minlength=2).min()
+    fewest = int(np.bincount(is_positive[weight > 0], minlength=2).min())
     if (bands := min(fewest // _ROWS_A_BAND, _MOST_BANDS)) < _FEWEST_BANDS:
         return ()
     balanced = weight / np.bincount(is_positive, weight)[is_positive.astype(np.intp)]

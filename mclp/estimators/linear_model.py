@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 import mclp_formulations
 from mclp.encoding.encoder import Scorer
+from mclp.encoding.table import rows_of
 from mclp.errors import InputError, warn
 from mclp.estimators.deployable import DeployableModel
 from mclp.estimators.development import Development, Performance, Specimen
@@ -116,7 +117,8 @@ class LinearModel(SolvedModel, DeployableModel):
 
     def _check_training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any]:
         X, labels = super()._check_training(X, y, sample_weight)
-        self._specimen = Specimen.of(X, labels, _PROFILED_ROWS, y, sample_weight)
+        take, named = partial(rows_of, X), (y, sample_weight)
+        self._specimen = Specimen.of(X, take, labels, _PROFILED_ROWS, named)
         return X, labels
 
     def _formula(self) -> Formula:

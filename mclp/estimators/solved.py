@@ -51,14 +51,7 @@ class SolvedModel(EncodedModel):
         clock = Clock(self.time_limit)
         self._check_settings(is_lazy(X))
         if is_lazy(X):
-            from mclp.cluster.training import survey
-
-            self.encoder_ = encoder = self._new_encoder()
-            choose = self._chooser(y)
-            found = clock.within_limit(lambda: survey(X, y, sample_weight, choose, encoder))
-            self._check_columns(found.example, reset=True)
-            self._adopt_classes(found.labels.order)
-            self._warn_of_columns()
+            found = clock.within_limit(lambda: self._survey(X, y, sample_weight))
             return self._solve(found.A, found.labels, found.tables, clock)
         X, labels = self._check_training(X, y, sample_weight)
         graded = Graded(labels.order, labels.grade, labels.weight)

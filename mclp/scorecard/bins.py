@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from mclp.encoding.columns import Number
+from mclp.scorecard.extent import LEAST_ROWS
 from mclp.scorecard.folds import Subset, balanced_shares
 from mclp.scorecard.hand import Hand
 from mclp.scorecard.ramps import Floats, Ramp, Shape, column
 from mclp.scorecard.rounding import roundest, roundest_day
-from mclp.scorecard.terms import LEAST_ROWS, Terms, usual_rows
+from mclp.scorecard.terms import Terms, usual_rows
 
 _LEAST_SHARE, _CANDIDATES = 0.01, 64
 # A column that moves more than the whole score is offset by others, and needs finer bins.

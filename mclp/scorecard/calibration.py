@@ -30,7 +30,7 @@ def calibrate(score: Floats, is_positive: NDArray[np.bool_], weight: Floats) -> 
     """The log-odds of the positive class at the rate that ``weight`` gives it."""
     totals, counts = np.bincount(is_positive, weight), np.bincount(is_positive)
     as_rows = weight * (counts / totals)[counts.argmin()]
-    fit = LogisticRegression(C=_PRIOR_VARIANCE, tol=1e-7)
+    fit = LogisticRegression(alpha=1 / _PRIOR_VARIANCE, tol=1e-7)
     fit.fit(score[:, np.newaxis], is_positive, sample_weight=as_rows)
     if fit.coef_.item() > _LEAST_SLOPE:
         return Calibration(fit.coef_.item(), fit.intercept_.item())

@@ -6,28 +6,31 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
+from mclp.cluster import is_lazy
 from mclp.encoding.encoder import Encoder
-from mclp.encoding.table import column_names
-from mclp.encoding.typed import TypedColumns
+from mclp.encoding.table import column_names, has_names
 from mclp.errors import warn
 from mclp.estimators.development import Performance, Specimen
 from mclp.estimators.encoded import Unseen
 from mclp.estimators.leaks import leak_remark
-from mclp.groups import COPIES, find_groups, has_identifiers
-from mclp.labels import check_order
+from mclp.groups import COPIES, digested, find_groups, has_identifiers
+from mclp.labels import Labels, check_order
 from mclp.reading import ReadOptions
 from mclp.scorecard import cutoff
 from mclp.scorecard.card import Scale
 from mclp.scorecard.explanations import wordings
 from mclp.scorecard.fitted import FittedCard
+from mclp.scorecard.folds import Subset
 from mclp.solving.limits import MAX_COLUMNS, check_columns
 from mclp_solvers import DEFAULT_SOLVER
 
 if TYPE_CHECKING:
+    from mclp.scorecard.rows import TrainingRows
     from mclp_formulations import SideConstraint
     from mclp_solvers import Backend
 
 _PROFILED_ROWS = 100_000
+_Read = tuple[Any, Labels, "TrainingRows"]
 
 
 class ScorecardClassifier(FittedCard):
@@ -61,7 +64,7 @@ class ScorecardClassifier(FittedCard):
         solution_: Its certified ``Solution`` on all the rows.
     """
 
-    _compact = True
+    _compact = takes_groups = True
 
     def __init__(
         self,
@@ -112,12 +115,12 @@ class ScorecardClassifier(FittedCard):
         return cls(**said | parameters, constraints=constraints)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Tune and fit. The rows of one of the ``groups``, such as a customer, share a fold.
+        """Tune and fit, in memory or on Dask.
 
-        By default the groups are those of a column that is named like an identifier and repeats.
+        The rows of one of the ``groups``, such as a customer, share a fold. By default the groups
+        are those of a column that is named like an identifier and repeats.
         """
         from mclp.scorecard.hand import Hand
-        from mclp.scorecard.spec import column_specs
         from mclp.scorecard.training import Trainer  # a saved model scores without loading Pyomo
         from mclp.solving.clock import Clock
         from mclp.solving.timed_backend import TimedBackend
@@ -126,41 +129,54 @@ class ScorecardClassifier(FittedCard):
         backend = TimedBackend(self.solver, self.solver_options, Clock(self.time_limit))
         scale = Scale(self.base_points, self.base_odds, self.points_to_double)
         check_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
-        X, labels = self._check_training(X, y, sample_weight)
-        self._specs = specs = column_specs(self, column_names(X))
-        A, first = backend.clock.within_limit(lambda: self._fit_encoder(X, labels)), None
+        read = self._read_lazily if is_lazy(X) else self._read
+        X, labels, rows = backend.clock.within_limit(lambda: read(X, y, sample_weight, groups))
         check_columns(
             sum(f.kind == "number" for f in self.encoder_.features_),
             MAX_COLUMNS,
             " for a scorecard",
         )
-        if groups is not None or has_identifiers(X):
-            found, shared = find_groups(X, labels.is_positive, groups)
-            first = found if set(shared) - {COPIES} else None  # the folds find copies themselves
-        columns, bins = self.encoder_.columns_, self.shape == "bins"
-        worded = tuple(wordings(specs, columns))
-        card, choice, solution, self.importance_ = Trainer(
-            A,
-            labels.is_positive,
-            np.ones(A.shape[0]) if labels.weight is None else labels.weight,
-            first,
-            self.encoder_.features_,
-            TypedColumns(self.encoder_, X),
-            self._rules,
-            backend,
-            self.method,
-            self.interactions,
-            Hand.of(specs, columns, scale, bins),
-            bins,
-        ).train(scale)
+        specs, columns, bins = self._specs, self.encoder_.columns_, self.shape == "bins"
+        worded, hand = tuple(wordings(specs, columns)), Hand.of(specs, columns, scale, bins)
+        settings = backend, self.method, self.interactions, hand, bins
+        trainer = Trainer(rows, self.encoder_.features_, self._rules, *settings)
+        card, choice, solution, self.importance_ = trainer.train(scale)
         named = tuple((name, spec.label) for name, spec in specs.items() if spec.label)
         self.card_ = replace(card, labels=named, wordings=worded)
-        self._develop(Specimen.of(X, labels, _PROFILED_ROWS, y, sample_weight), A, choice.held_out)
+        specimen = Specimen.of(X, rows.raw, labels, _PROFILED_ROWS, (y, sample_weight))
+        (encoded,) = rows.take(rows.everyone[specimen.index])
+        self._develop(specimen, encoded.A, choice.held_out)
         self.tuning_, self.calibration_ = choice.table, choice.reliability
         self.formulation_ = choice.formulation
         self.solution_ = replace(solution, positive=self.positive_)
         self._warn_of_time_limit(solution)
         return self
+
+    def _read(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> _Read:
+        from mclp.scorecard.rows import InMemory
+        from mclp.scorecard.spec import column_specs
+
+        X, labels = self._check_training(X, y, sample_weight)
+        self._specs = column_specs(self, column_names(X))
+        A = self._fit_encoder(X, labels)
+        return X, labels, InMemory(X, A, self.encoder_, _everyone(X, labels, groups))
+
+    def _read_lazily(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> _Read:
+        """The labels, weights, groups and identifiers of all the rows come into memory."""
+        from mclp.partitions import computed, example_of
+        from mclp.scorecard.rows import OnDask
+        from mclp.scorecard.spec import column_specs
+
+        self._specs = column_specs(self, column_names(example := example_of(X)))
+        found, digest = self._survey(X, y, sample_weight), None
+        if has_names(example) and (groups is not None or has_identifiers(example)):
+            digest = X.map_partitions(digested, meta=digested(example))
+        grade, weight, groups, digest = computed(
+            found.labels.grade, found.labels.weight, groups, digest
+        )
+        labels = Labels(self.classes_, self.positive_, grade == 0, weight)
+        told_apart = np.arange(len(grade))[:, None] if digest is None else digest
+        return example, labels, OnDask(found, self.encoder_, _everyone(told_apart, labels, groups))
 
     @property
     def _rules(self) -> list[Any]:
@@ -176,9 +192,18 @@ class ScorecardClassifier(FittedCard):
     def _develop(self, rows: Specimen, A: Any, held_out: Any) -> None:
         card, (log_odds, is_positive, weight, true_rate) = self.card_, held_out
         performance = Performance.of(is_positive, log_odds, weight, held_out=True)
-        points = card.points_at(card.score(A[rows.index]))
+        points = card.points_at(card.score(A))
         found = rows.development(self.encoder_, points, performance)
         outcomes = cutoff.outcomes(card, card.scale.points(log_odds), is_positive, true_rate)
         self.development_ = replace(found, held_out=outcomes)
         if found.leaks:
             warn(leak_remark(found.leaks))
+
+
+def _everyone(X: Any, labels: Labels, groups: Any) -> Subset:
+    rows, first = len(labels.is_positive), None
+    if groups is not None or has_identifiers(X):
+        found, shared = find_groups(X, labels.is_positive, groups)
+        first = found if set(shared) - {COPIES} else None  # the folds find copies themselves
+    weight = np.ones(rows) if labels.weight is None else labels.weight
+    return Subset(np.arange(rows), labels.is_positive, weight, first)

@@ -19,6 +19,12 @@ _MOST_HELD_OUT = 10_000
 _MOST_PIECES = 100
 
 
+def row_keys(A: Any, span: Floats) -> Floats:
+    """A mix of the columns, each in units of its ``span``, which tells different rows apart."""
+    direction = np.sin(np.arange(1.0, len(span) + 1) ** 2) / np.where(span > 0, span, np.inf)
+    return Plane(direction, 0.0).product(A)
+
+
 def balanced_shares(is_positive: NDArray[np.bool_], weight: Floats) -> Floats:
     """Each row's share of the weight, where each class has one half."""
     label = is_positive.astype(np.intp)
@@ -34,27 +40,17 @@ class Subset:
     weight: Floats
     group: NDArray[np.intp] | None = None
 
-    @classmethod
-    def distinct(
-        cls,
-        A: Any,
-        span: Floats,
-        is_positive: NDArray[np.bool_],
-        weight: Floats,
-        group: NDArray[np.intp] | None = None,
-    ) -> "Subset":
+    def distinct(self, key: Floats) -> "Subset":
         """Equal rows as one, so that no copy of a held-out row is left to train on.
 
         Values that occur with both labels are shared by many people, not copied from one. Their
-        weight comes in pieces of about one row, for the folds to share. Each class is sorted by a
-        mix of the columns, each in units of its ``span``.
+        weight comes in pieces of about one row, for the folds to share. Each class is sorted by
+        the rows' ``key``.
         """
-        used = np.flatnonzero(weight)
-        direction = np.sin(np.arange(1.0, len(span) + 1) ** 2) / np.where(span > 0, span, np.inf)
-        key = Plane(direction, 0.0).product(A)[used]
+        is_positive, weight, group = self.is_positive, self.weight, self.group
+        key = key[used := np.flatnonzero(weight)]
         if group is not None:
-            index = used[np.lexsort((key, is_positive[used]))]
-            return cls(index, is_positive[index], weight[index], group[index])
+            return self[used[np.lexsort((key, is_positive[used]))]]
         _, first, cell = np.unique(key, return_index=True, return_inverse=True)
         by_class = np.array(
             [np.bincount(cell, (weight * (is_positive == c))[used]) for c in (0, 1)]
@@ -63,10 +59,10 @@ class Subset:
         total, shared = by_class[label, cell], by_class[1 - label, cell] > 0
         pieces = np.where(shared, total.round().clip(1, _MOST_PIECES), 1).astype(int)
         pieces[np.bincount(label, pieces)[label] == 1] = _FOLDS  # every fold needs both classes
-        rows = cls(used[first][cell], label > 0, total / pieces)
+        rows = Subset(self.index[used[first][cell]], label > 0, total / pieces)
         return rows[np.arange(len(cell)).repeat(pieces)]
 
-    def __getitem__(self, rows: NDArray[Any]) -> "Subset":
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Subset":
         group = None if self.group is None else self.group[rows]
         return Subset(self.index[rows], self.is_positive[rows], self.weight[rows], group)
 

@@ -13,16 +13,18 @@ from typing import Any
 import numpy as np
 
 from mclp.estimators.plane import Plane
+from mclp.scorecard.extent import LEAST_ROWS
 from mclp.scorecard.folds import Subset, balanced_shares
 from mclp.scorecard.freedom import Freedom
 from mclp.scorecard.products import DISCOUNT, Products
 from mclp.scorecard.ramps import Floats, Product, Ramp, Shape
+from mclp.scorecard.rows import Excerpt
 from mclp.scorecard.shapes import Shapes
-from mclp.scorecard.terms import LEAST_ROWS, Terms
+from mclp.scorecard.terms import Terms
 from mclp.solving.engine import Engine
 from mclp_formulations import AdditiveM2
 
-EngineFor = Callable[[Any, Any, Terms], Engine]
+EngineFor = Callable[[Excerpt, Terms], Engine]
 
 PRICES = (3.0, 2.3, 1.8, 1.4, 1.1, 0.85)
 _BEYOND_CHANCE = 4.0  # standard errors
@@ -41,20 +43,27 @@ class Dictionary:
     freedom: Freedom
     factors: list[Ramp]
 
+    def within(self, kept: Any) -> "Dictionary":
+        """That of the features which are kept, if not all are."""
+        if kept is None:
+            return self
+        freedom = replace(self.freedom, free=self.freedom.free & kept)
+        return Dictionary(freedom, [ramp for ramp in self.factors if kept[ramp.feature]])
+
 
 class Growth:
-    """The terms of some rows, as they grow from the plain ones. ``A`` holds just those rows."""
+    """The terms of some rows, as they grow from the plain ones."""
 
     def __init__(
-        self, A: Any, rows: Subset, terms: Terms, dictionary: Dictionary, engine_for: EngineFor
+        self, excerpt: Excerpt, terms: Terms, dictionary: Dictionary, engine_for: EngineFor
     ) -> None:
-        self.A, self.rows, self.terms = A, rows, terms
-        self._dictionary, self._engine_for = dictionary, engine_for
+        self.excerpt, self.A, self.rows, self.terms = excerpt, excerpt.A, excerpt.rows, terms
+        self._dictionary, self._engine_for = dictionary.within(excerpt.kept), engine_for
         self._products: Products | None = None
 
     def solve(self, formulation: AdditiveM2) -> None:
         """Estimate the ``plane`` and the pulls, and drop the details that it does not use."""
-        engine = self._engine_for(self.A, self.rows, self.terms)
+        engine = self._engine_for(self.excerpt, self.terms)
         coef, boundary, duals = engine.estimate_with_duals(formulation)
         Z, side = engine.problem.source.A, 1 - 2.0 * self.rows.is_positive
         self._noise = engine.problem.data(formulation, engine.anchor).noise

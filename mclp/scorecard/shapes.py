@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from mclp.scorecard.extent import LEAST_ROWS
 from mclp.scorecard.freedom import Freedom
 from mclp.scorecard.ramps import Floats, Ramp, Shape, column, nearest_knot
-from mclp.scorecard.terms import LEAST_ROWS, TOO_ALIKE, usual_values
+from mclp.scorecard.terms import TOO_ALIKE, usual_values
 from mclp_formulations.features import Feature
 
 _KNOTS = 128

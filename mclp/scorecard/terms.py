@@ -9,18 +9,17 @@ from typing import Any, Self
 import numpy as np
 
 from mclp.encoding.matrices import allocate
+from mclp.scorecard.extent import PILE, Extent
 from mclp.scorecard.ramps import Floats, Product, Shape, column
 from mclp_formulations.features import Feature
 
-LEAST_ROWS = 10  # that a detail, or the far end of a column that is mostly one value, must rest on
 TOO_ALIKE = 0.7  # the correlation from which only the better of two details is added in a round
 
 # Knots stand at these quantiles. Beyond the outer two a curve is flat, so outliers cannot pull it.
 _SEGMENTS = 6
-_TAIL, _WIDEST_TAIL = 0.01, 0.05
+_TAIL = 0.01
 # Solving time grows with the square of the terms, so wide data gets fewer segments.
 _MOST_SEGMENTS = 600
-_PILE, _GLANCE = 0.75, 1_000  # a share of the rows, and enough of them to find its value
 _MOST_LEVELS = 50  # of a column; its rarer ones must earn their place as details
 
 
@@ -52,18 +51,16 @@ class Terms:
     details: Sequence[tuple[Shape | Product, Feature]] = ()
 
     @classmethod
-    def lines(
-        cls, encoded: Sequence[Feature], A: Any, weight: Floats, whole: Collection[str] = ()
-    ) -> Self:
+    def lines(cls, encoded: Sequence[Feature], extent: Extent, whole: Collection[str] = ()) -> Self:
         """One segment over the range of each feature, which is the plain linear model.
 
         The ``whole`` columns keep all their levels and values.
         """
-        shares, knots, levels = weight @ A, [], dict[str, list[int]]()
+        shares, knots, levels = extent.sums, [], dict[str, list[int]]()
         for j, feature in enumerate(encoded):
             knots.append(np.array([0.0, 1.0]))
             if feature.kind == "number":
-                knots[j] = _ends(column(A, j), weight, trimmed=feature.column not in whole)
+                knots[j] = extent.ends(j, trimmed=feature.column not in whole)
             elif feature.kind == "category" and feature.column not in whole:
                 levels.setdefault(feature.column, []).append(j)
         for own in levels.values():
@@ -150,20 +147,7 @@ class Terms:
 def _beside_a_pile(x: Floats) -> Floats:
     """If a column is mostly one value, knots for the others: a step away, midway and far."""
     pile = np.quantile(x, 0.5, method="inverted_cdf")
-    if np.mean(x == pile) < _PILE:
+    if np.mean(x == pile) < PILE:
         return x[:0]
     sides = (side for side in (x[x < pile], x[x > pile]) if len(side))
     return np.concatenate([[pile], *(quantile_knots(side, 2) for side in sides)])
-
-
-def _ends(x: Floats, weight: Floats, trimmed: bool) -> Floats:
-    """A column's range. If it is mostly one value, a few far rows alone would set its slope."""
-    x, weight = (x, weight) if weight.all() else (x[weight > 0], weight[weight > 0])
-    some = np.sort(x[:: len(x) // _GLANCE + 1])
-    others = x != some[len(some) // 2]
-    if not trimmed or weight @ others > (1 - _PILE) * weight.sum():
-        return np.array([x.min(), x.max()])
-    rest = weight[~others].sum()
-    tail = min(LEAST_ROWS / weight.sum(), _WIDEST_TAIL)
-    x, weight = np.append(x[others], some[len(some) // 2]), np.append(weight[others], rest)
-    return np.quantile(x, [tail, 1 - tail], weights=weight, method="inverted_cdf")

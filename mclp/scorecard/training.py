@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import compress
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import sparse
 
-from mclp.encoding.typed import TypedColumns
 from mclp.errors import InputError
 from mclp.scorecard.card import Card, Scale
-from mclp.scorecard.folds import Subset
+from mclp.scorecard.extent import GLANCE, Extent, find_piles
+from mclp.scorecard.folds import Subset, row_keys
 from mclp.scorecard.freedom import Freedom, named_columns
 from mclp.scorecard.growth import Dictionary
 from mclp.scorecard.hand import Hand
 from mclp.scorecard.products import factors
-from mclp.scorecard.ramps import Floats, by_column
+from mclp.scorecard.ramps import Floats
+from mclp.scorecard.rows import Excerpt, TrainingRows
 from mclp.scorecard.terms import Terms
-from mclp.scorecard.tuning import CURVES, Choice, Tuner
+from mclp.scorecard.tuning import CURVES, Choice, Excerpts, Tuner
 from mclp.scorecard.writing import Writer, importance, in_whole_points
 from mclp.solving.data.problem import Problem
 from mclp.solving.engine import Engine
@@ -33,8 +35,6 @@ from mclp_formulations.knowledge import NOT_ON_CURVES, Knowledge
 from mclp_solvers import Status
 
 _SUMMARY_ROWS = 20_000
-# Terms that are filled less than this, as those of many categories are, solve faster when sparse.
-_SPARSE = 0.05
 # A segment that moves the score by less than this over one spread is the solver's rounding error.
 _NEGLIGIBLE = 1e-6
 _UNPROVED = "The best choice of columns within the time limit."
@@ -49,14 +49,8 @@ class Trained(NamedTuple):
 
 @dataclass
 class Trainer:
-    """``weight`` has a value for every row, and so has ``group`` if there are groups."""
-
-    A: Any
-    is_positive: NDArray[np.bool_]
-    weight: Floats
-    group: NDArray[np.intp] | None
+    rows: TrainingRows
     features: Sequence[Feature]
-    table: TypedColumns
     constraints: Sequence[SideConstraint]
     backend: TimedBackend
     method: str
@@ -78,95 +72,103 @@ class Trainer:
             raise InputError(
                 f"A card of bins and whole points cannot {what}. Use `shape='curves'`."
             )
-        self._columns = by_column(self.A)
         scaled = bool(limits) or any(fixed.effect for fixed in hand.fixed)
+        clock, search, kept = self.backend.clock, None, None
         with threads.claimed():
-            sample, summary, shapes = self.backend.clock.within_limit(self._plain_terms)
-            search = None
+            sample, summary, some, shapes = clock.within_limit(self._plain_terms)
+            curves = shapes["curves"]
+            excerpts = clock.within_limit(
+                partial(Excerpts.of, self.rows, sample, curves, self.bins)
+            )
             if any(isinstance(rule, MaxFeatures) for rule in self.constraints):
-                kept, search = self._settle_columns(shapes["curves"])
-                freedom = replace(freedom, free=freedom.free & kept)
+                kept, search, excerpts = self._settle_columns(curves, excerpts)
             ramps = factors(summary, self.features, freedom) if freedom.most_pairs else []
-            tuner = Tuner(self.A, sample, shapes, self._engine, self.backend.clock)
-            choice = tuner.tune(Dictionary(freedom, ramps), scaled, hand if self.bins else None)
-            engine = self._engine(self._columns, self, choice.terms, self.method)
+            tuner = Tuner(excerpts, sample, shapes, self._engine_for, clock)
+            choice = tuner.tune(Dictionary(freedom, ramps), scaled, hand)
+            engine = self._engine(self.rows.problem(choice.terms), choice.terms, kept, self.method)
             solution = _uncollapsed(engine.solve(choice.formulation))
         if search and search.status is Status.TIME_LIMIT and solution.status is Status.OPTIMAL:
             solution = replace(solution, status=search.status, message=_UNPROVED, lower_bound=None)
         card = self._card(choice, engine, solution, scale)
-        some = sample.thinned(_SUMMARY_ROWS)
-        return Trained(card, choice, solution, importance(card, self.A[some.index], some.weight))
+        return Trained(card, choice, solution, importance(card, some.A, some.rows.weight))
 
-    def _plain_terms(self) -> tuple[Subset, Any, dict[str, Terms]]:
-        """The distinct rows, an even sample of them, and the terms of each shape."""
+    def _plain_terms(self) -> tuple[Subset, Any, Excerpt, dict[str, Terms]]:
+        """The distinct rows, an even sample of them, one of each class, and each shape's terms."""
         features, rules = self.features, self.constraints
         groups = named_columns([rule for rule in rules if isinstance(rule, GroupGap)], features)
         categories = {feature.column for feature in features if feature.kind == "category"}
         whole = groups | (categories & (named_columns(rules, features) | self.hand.held))
-        lines = Terms.lines(self.features, self._columns, self.weight, whole)
+        lines = Terms.lines(features, self._extent(), whole)
         span = np.array([np.ptp(knots) or 1.0 for knots in lines.knots])
-        sample = Subset.distinct(self.A, span, self.is_positive, self.weight, self.group)
-        summary = by_column(self.A[sample.index[sample.evenly(_SUMMARY_ROWS)]])
+        keys = np.concatenate(self.rows.map(lambda A, *_: row_keys(A, span)))
+        sample = self.rows.everyone.distinct(keys)
+        even, some = self.rows.take(
+            sample[sample.evenly(_SUMMARY_ROWS)], sample.thinned(_SUMMARY_ROWS)
+        )
         # A curve's flat ends would merge the groups that a column's values name.
-        shapes = {"curves": (curves := lines.bent(summary, groups)), "lines": lines}
-        return (
-            sample,
-            summary,
-            {k: self.hand.shaped(v, curves, self.bins) for k, v in shapes.items()},
-        )
+        shapes = {"curves": (curves := lines.bent(even.A, groups)), "lines": lines}
+        shapes = {k: self.hand.shaped(v, curves, self.bins) for k, v in shapes.items()}
+        return sample, even.A, some, shapes
 
-    def _engine(self, A: Any, rows: Any, terms: Terms, method: str = "auto") -> Engine:
-        Z = terms.expand(A)
-        if np.count_nonzero(Z[:1000]) < _SPARSE * Z[:1000].size:
-            Z = sparse.csr_array(Z)
-        table = self.table.take(getattr(rows, "index", slice(None)))
-        problem = Problem(Z, rows.is_positive, True, rows.weight, terms.features, table)
-        return Engine(
-            problem, [*self.constraints, *self.hand.constraints(terms)], self.backend, method
-        )
+    def _extent(self) -> Extent:
+        counted = self.rows.everyone[self.rows.everyone.weight > 0]
+        (glance,) = self.rows.take(counted[:: len(counted.index) // GLANCE + 1])
+        piles = find_piles(glance.A, self.features)
+        return reduce(add, self.rows.map(lambda A, _, weight: Extent.of(A, weight, piles)))
 
-    def _settle_columns(self, terms: Terms) -> tuple[list[bool], Solution]:
+    def _engine_for(self, excerpt: Excerpt, terms: Terms) -> Engine:
+        return self._engine(excerpt.problem(terms), terms, excerpt.kept)
+
+    def _engine(self, problem: Problem, terms: Terms, kept: Any, method: str = "auto") -> Engine:
+        """Where the features that are ``kept`` are given, they stand for ``MaxFeatures``."""
+        rules = list(self.constraints)
+        if kept is not None:
+            columns = {feature.column for feature in compress(self.features, kept)}
+
+            def max_features(model: Any, data: Data) -> Iterator[Any]:
+                features = enumerate(data.features)
+                return (model.coef[j] == 0 for j, f in features if f.column not in columns)
+
+            rules = [*(rule for rule in rules if not isinstance(rule, MaxFeatures)), max_features]
+        return Engine(problem, [*rules, *self.hand.constraints(terms)], self.backend, method)
+
+    def _settle_columns(self, terms: Terms, excerpts: Excerpts) -> tuple[Any, Solution, Excerpts]:
         """Search for the best few columns once, so that tuning solves no mixed-integer model.
 
-        The search has half of the time, and tuning has no less than the other half.
+        The search has half of the time, and tuning has no less than the other half. A fold takes
+        the first choice that a search on its own rows comes to.
         """
-        clock, half = self.backend.clock, None
+        clock, half, model = self.backend.clock, None, CURVES[1]
         if clock.limit is not None:
             clock.restart(half := clock.limit / 2)
-        engine = self._engine(self._columns, self, terms, self.method)
-        search = _uncollapsed(engine.solve(CURVES[1]))
+        engine = self._engine(self.rows.problem(terms), terms, None, self.method)
+        search = _uncollapsed(engine.solve(model))
         clock.restart(half and half + max(clock.remaining, 0))
-        coef = _coefficients(engine, search)
-        kept = {feature.column for feature, x in zip(terms.features, coef, strict=True) if x}
 
-        def max_features(model: Any, data: Data) -> Iterator[Any]:
-            return (model.coef[j] == 0 for j, f in enumerate(data.features) if f.column not in kept)
+        def in_use(engine: Engine, coef: Floats) -> Any:
+            used = {f.column for f in compress(terms.features, _without_dust(engine, coef))}
+            return np.array([feature.column in used for feature in self.features])
 
-        others = [rule for rule in self.constraints if not isinstance(rule, MaxFeatures)]
-        self.constraints = [*others, max_features]
-        return [feature.column in kept for feature in self.features], search
+        def first_choice(fold: Excerpt) -> Any:
+            return in_use(own := self._engine_for(fold, terms), own.estimate(model)[0])
+
+        kept = in_use(engine, search.require_plane()[0])
+        return kept, search, excerpts.keeping(kept, first_choice)
 
     def _card(self, choice: Choice, engine: Engine, solution: Solution, scale: Scale) -> Card:
         calibration, means = choice.calibration, engine.problem.moments.mean
-        slopes = -calibration.slope * _coefficients(engine, solution) + 0.0
-        parts = Writer(
-            self._columns,
-            self.is_positive,
-            self.weight,
-            choice.terms,
-            slopes,
-            means,
-            self.hand.knots,
-            self.bins,
-        ).parts()
-        negative, positive = np.bincount(self.is_positive, self.weight)
+        coef, boundary = solution.require_plane()
+        slopes, everyone = (
+            -calibration.slope * _without_dust(engine, coef) + 0.0,
+            self.rows.everyone,
+        )
+        parts = Writer(self.rows, choice.terms, slopes, means, self.hand.knots, self.bins).parts()
+        negative, positive = np.bincount(everyone.is_positive, everyone.weight)
         prior = float(np.log(positive / negative))
-        base = calibration.log_odds(solution.require_plane()[1]) + slopes @ means - prior
+        base = calibration.log_odds(boundary) + slopes @ means - prior
         card = Card(float(base), prior, scale, *parts, rows=float(negative + positive))
         return (
-            in_whole_points(card, self._columns, self.weight, self.features, self.hand.knots)
-            if self.bins
-            else card
+            in_whole_points(card, self.rows, self.features, self.hand.knots) if self.bins else card
         )
 
 
@@ -175,9 +177,10 @@ def _uncollapsed(solution: Solution) -> Solution:
     return replace(solution, collapsed=None)
 
 
-def _coefficients(engine: Engine, solution: Solution) -> Floats:
+def _without_dust(engine: Engine, coef: Floats) -> Floats:
     """``X`` with rounding error set to zero, so that ``Monotone`` holds to the last bit."""
-    coef, spread = solution.require_plane()[0], engine.problem.moments.spread
     apart = [feature.kind in ("code", "missing") for feature in engine.problem.features]
-    spread = np.where(apart, 1.0, spread)  # one with fixed points may have no rows
+    spread = np.where(
+        apart, 1.0, engine.problem.moments.spread
+    )  # one with fixed points may have no rows
     return np.where(np.abs(coef) * spread > _NEGLIGIBLE, coef, 0.0)

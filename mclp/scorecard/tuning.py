@@ -1,6 +1,6 @@
 """Choosing the shape, the penalties and the price of details by inner cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -17,7 +17,8 @@ from mclp.scorecard.calibration import Calibration, calibrate, reliability, shif
 from mclp.scorecard.folds import Subset, balanced_shares
 from mclp.scorecard.growth import PRICES, Dictionary, EngineFor, Growth
 from mclp.scorecard.hand import Hand
-from mclp.scorecard.ramps import Floats, by_column
+from mclp.scorecard.ramps import Floats
+from mclp.scorecard.rows import Excerpt, TrainingRows
 from mclp.scorecard.terms import Terms
 from mclp.solving.clock import Clock
 from mclp_formulations import AdditiveM2
@@ -78,9 +79,34 @@ class Choice:
 
 
 class _Fold(NamedTuple):
-    A: Any
-    rows: Subset
+    training: Excerpt
     held_out: Any
+
+
+class Excerpts(NamedTuple):
+    """All the rows that tuning reads: the folds, and those for the final details and bins."""
+
+    folds: list[_Fold]
+    growing: Excerpt
+    binning: Excerpt | None
+    tests: list[Subset]
+
+    @classmethod
+    def of(cls, rows: TrainingRows, sample: Subset, curves: Terms, bins: bool) -> "Excerpts":
+        most = max(_TRAINING_ROWS, _ROWS_PER_TERM * len(curves.features))
+        trains, tests = map(list, zip(*sample.folds(most), strict=True))
+        binning = [sample.thinned(_BINNING_ROWS)] if bins else []
+        found = rows.take(*trains, *tests, sample.for_training(_GROWING_ROWS), *binning)
+        folds = [
+            _Fold(a, b.A) for a, b in zip(found, found[len(tests) :][: len(tests)], strict=False)
+        ]
+        return cls(folds, found[2 * len(tests)], found[-1] if bins else None, tests)
+
+    def keeping(self, final: Any, choose: Callable[[Excerpt], Any]) -> "Excerpts":
+        """With the ``final`` features. A fold chooses its own, or it would flatter them."""
+        folds = [_Fold(a._replace(kept=choose(a)), b) for a, b in self.folds]
+        binning = self.binning and self.binning._replace(kept=final)
+        return Excerpts(folds, self.growing._replace(kept=final), binning, self.tests)
 
 
 class _Tried(NamedTuple):
@@ -103,28 +129,30 @@ class Tuner:
 
     def __init__(
         self,
-        A: Any,
+        excerpts: Excerpts,
         sample: Subset,
         shapes: Mapping[str, Terms],
         engine_for: EngineFor,
         clock: Clock,
     ) -> None:
-        self.A, self.sample, self.shapes = A, sample, shapes
+        self.excerpts, self.folds, self.sample, self.shapes = (
+            excerpts,
+            excerpts.folds,
+            sample,
+            shapes,
+        )
         self.engine_for, self.clock = engine_for, clock
-        most = max(_TRAINING_ROWS, _ROWS_PER_TERM * len(shapes["curves"].features))
-        parts = list(sample.folds(most))
-        self.folds = [_Fold(by_column(A[a.index]), a, by_column(A[b.index])) for a, b in parts]
-        self.y = np.concatenate([test.is_positive for _, test in parts])
-        self.weight = np.concatenate([test.weight for _, test in parts])
+        self.y = np.concatenate([test.is_positive for test in excerpts.tests])
+        self.weight = np.concatenate([test.weight for test in excerpts.tests])
         self.balanced = balanced_shares(self.y, self.weight)
         by_class = np.bincount(sample.is_positive, sample.weight)
         self.true_rate = self.balanced * by_class[self.y.astype(int)]
 
-    def tune(self, dictionary: Dictionary, in_log_odds: bool, bins: Hand | None) -> Choice:
+    def tune(self, dictionary: Dictionary, in_log_odds: bool, hand: Hand) -> Choice:
         """``in_log_odds`` stretches each candidate until calibration only has to shift its scores.
 
-        A limit on them then binds every candidate alike, and holds in the final scores. For
-        ``bins``, the winner is then cut into bins, in each fold as on all the rows.
+        A limit on them then binds every candidate alike, and holds in the final scores. For a card
+        of bins, the winner is then cut into bins, in each fold as on all the rows.
         """
         few = self.sample.fewest < _FEW_ROWS
         plain = self._plain(_CANDIDATES_FOR_FEW if few else CANDIDATES)
@@ -132,17 +160,15 @@ class Tuner:
         best, errors = self._best(plain, 1.0)
         grown, terms = [], self.shapes[best.shape]
         if not few and dictionary.freedom.free.any() and self._has_time(_TUNING_SHARE):
-            rows = self.sample.for_training(_GROWING_ROWS)
-            whole = Growth(by_column(self.A[rows.index]), rows, terms, dictionary, self.engine_for)
+            whole = Growth(self.excerpts.growing, terms, dictionary, self.engine_for)
             whole.solve(best.formulation)
             grown = self._grown(best, dictionary) if whole.has_evidence else []
         grown = list(map(self._in_log_odds, grown)) if in_log_odds else grown
         best, further = self._best([best, *grown], _DOUBT_OF_DETAILS)
         terms = self._final_terms(whole, best) if best.prices else terms
         tried, errors = [*plain, *grown], np.append(errors, further[1:])
-        if bins is not None:
-            rows, binned = self.sample.thinned(_BINNING_ROWS), self._in_bins(bins, best)
-            terms = self._binned(bins, by_column(self.A[rows.index]), rows, terms, best)
+        if (binning := self.excerpts.binning) is not None:
+            binned, terms = self._in_bins(hand, best), self._binned(hand, binning, terms, best)
             binned = list(map(self._in_log_odds, binned)) if in_log_odds else binned
             best, further = self._best(binned, _DOUBT_OF_BINS)
             terms = terms if best.shape == _BINS else terms.without_priors()
@@ -158,7 +184,7 @@ class Tuner:
     def _in_bins(self, hand: Hand, curves: _Tried) -> list[_Tried]:
         """Points that keep near the curves; and points solved afresh, as collinear columns need."""
         folds, tried = zip(self.folds, curves.terms, strict=True), []
-        near = [self._binned(hand, fold.A, fold.rows, terms, curves) for fold, terms in folds]
+        near = [self._binned(hand, fold.training, terms, curves) for fold, terms in folds]
         afresh = [terms.without_priors() for terms in near]
         for shape, each, l1 in (
             (_BINS, near, _L1_NEAR_CURVES),
@@ -168,9 +194,9 @@ class Tuner:
             tried.append(_Tried(shape, model, curves.prices, each, score, self._loss(score)))
         return tried
 
-    def _binned(self, hand: Hand, A: Any, rows: Subset, terms: Terms, curves: _Tried) -> Terms:
-        coef, _ = self.engine_for(A, rows, terms).estimate(curves.formulation)
-        return Binner(hand, A, rows, terms, coef).terms()
+    def _binned(self, hand: Hand, some: Excerpt, terms: Terms, curves: _Tried) -> Terms:
+        coef, _ = self.engine_for(some, terms).estimate(curves.formulation)
+        return Binner(hand, some.A, some.rows, terms, coef).terms()
 
     def _in_log_odds(self, tried: _Tried) -> _Tried:
         for _ in range(_STRETCHES):
@@ -206,13 +232,13 @@ class Tuner:
         """From uncertified planes. They share an engine, so a fold is measured and merged once."""
         scores = []
         for fold, terms in zip(self.folds, by_fold, strict=True):
-            engine, Z = self.engine_for(fold.A, fold.rows, terms), terms.expand(fold.held_out)
+            engine, Z = self.engine_for(fold.training, terms), terms.expand(fold.held_out)
             scores.append([Plane(*engine.estimate(model)).score(Z) for model in models])
         return np.hstack(scores)
 
     def _grown(self, plain: _Tried, dictionary: Dictionary) -> list[_Tried]:
         terms, tried, leader, idle = self.shapes[plain.shape], list[_Tried](), plain, 0
-        growths = [Growth(f.A, f.rows, terms, dictionary, self.engine_for) for f in self.folds]
+        growths = [Growth(f.training, terms, dictionary, self.engine_for) for f in self.folds]
         for step, price in enumerate(PRICES, 1):
             model, scores = replace(plain.formulation, price=price), []
             for growth, fold in zip(growths, self.folds, strict=True):

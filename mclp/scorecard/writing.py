@@ -1,24 +1,36 @@
 """From the solved terms to a card."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mclp.encoding.profile import BANDS, band_edges
+from mclp.encoding.profile import BANDS, band_edges, places
+from mclp.encoding.summary import merge
 from mclp.scorecard.card import Bins, Card, Characteristic, Curve, Pair
+from mclp.scorecard.extent import LEAST_ROWS
+from mclp.scorecard.folds import Subset
 from mclp.scorecard.ramps import Floats, Product, Ramp, Shape, column
 from mclp.scorecard.rounding import between
-from mclp.scorecard.terms import LEAST_ROWS, Terms, usual_rows
+from mclp.scorecard.rows import Excerpt, TrainingRows
+from mclp.scorecard.terms import Terms, usual_rows
 from mclp_formulations.features import Feature, indices_by_column
 
 _BINS, _OBSERVED_ROWS = 24, 50_000
 _SAME_SLOPE = 1e-9
 
 Rises = Sequence[tuple[Ramp, float]]
+
+
+class _Draft(NamedTuple):
+    """A number's curve or bins, but for the shares of the rows between each of its ``cuts``."""
+
+    cuts: tuple[Floats, ...]
+    finish: Callable[[tuple[Floats, ...]], Curve | Bins]
 
 
 @dataclass
@@ -28,9 +40,7 @@ class Writer:
     A feature with ``chosen_knots`` keeps them all. With ``bins``, a number's terms are steps.
     """
 
-    A: Any
-    is_positive: Any
-    weight: Floats
+    rows: TrainingRows
     terms: Terms
     slopes: Floats
     means: Floats
@@ -56,14 +66,17 @@ class Writer:
                 by_feature[j := term.ramps[0].feature] += effect
                 rises[j] += zip(term.ramps, slope * np.array(term.heights), strict=True)
 
-        share = self.weight / self.weight.sum()
-        shares = np.array([share, share * self.is_positive])
-        counted, in_all = shares @ self.A, shares.sum(axis=1)
+        numbers = [j for j, feature in enumerate(terms.encoded) if feature.kind == "number"]
+        draw = self._bins if self.bins else self._curve
+        drawn = {j: draw(j, plain[j], rises[j]) for j in numbers}
+        total, cuts = self.rows.everyone.weight.sum(), {j: found.cuts for j, found in drawn.items()}
+        in_all, counted, tallies = reduce(
+            merge, self.rows.map(partial(_tally, terms.encoded, cuts, total))
+        )
 
         def curve(j: int) -> Curve | Bins:
-            if terms.encoded[j].kind == "number":
-                usual = shares * usual_rows(self.A, terms.encoded, j)
-                return (self._bins if self.bins else self._curve)(j, plain[j], rises[j], usual)
+            if j in drawn:
+                return drawn[j].finish(tallies[j])
             _, slopes = _joined(terms.knots[j], plain[j], rises[j])
             off_and_on = np.column_stack([in_all - counted[:, j], counted[:, j]]).clip(0)
             rows, positives = map(tuple, off_and_on.tolist())
@@ -80,42 +93,76 @@ class Writer:
         )
         return characteristics, pairs
 
+    @cached_property
+    def _some(self) -> Excerpt:
+        """An even sample of the rows."""
+        everyone = self.rows.everyone
+        return self.rows.take(everyone[:: len(everyone.index) // _OBSERVED_ROWS + 1])[0]
+
     def _size(self, products: list[tuple[Product, float]]) -> float:
-        return float(np.std(sum(product.of(self.A) for product, _ in products)))
+        return float(np.std(sum(product.of(self._some.A) for product, _ in products)))
 
-    def _bins(self, j: int, _: Floats, rises: Rises, shares: Floats) -> Bins:
-        """With the ``shares`` of the rows in which it is neither missing nor a code."""
+    def _bins(self, j: int, _: Floats, rises: Rises) -> _Draft:
         edges, place = np.unique([step.high for step, _ in rises], return_inverse=True)
-        jumps = np.bincount(place, [rise for _, rise in rises], len(edges))
-        within = edges.searchsorted(column(self.A, j), side="right")
-        by_bin = (np.bincount(within, share, len(edges) + 1) for share in shares)
-        lists = (tuple(v.tolist()) for v in (edges, np.append(0.0, jumps.cumsum()), *by_bin))
-        return Bins(self.terms.encoded[j].name, *lists)
+        effects = np.append(0.0, np.bincount(place, [r for _, r in rises], len(edges)).cumsum())
 
-    def _curve(self, j: int, slopes: Floats, rises: Rises, shares: Floats) -> Curve:
-        """Likewise."""
-        x, knots = column(self.A, j), self.terms.knots[j]
+        def finish(tallies: tuple[Floats, ...]) -> Bins:
+            return Bins(self.terms.encoded[j].name, *_lists(edges, effects, *tallies[0]))
+
+        return _Draft((edges,), finish)
+
+    def _curve(self, j: int, slopes: Floats, rises: Rises) -> _Draft:
+        features, knots, some = self.terms.encoded, self.terms.knots[j], self._some
         if j not in self.chosen_knots:
             knots, slopes = _joined(knots, slopes, rises)
-        nearest = between(knots).searchsorted(x, side="right")
-        by_knot = [np.bincount(nearest, share, len(knots)) for share in shares]
-        place = (x - knots[0]) * (_BINS / (np.ptp(knots) or 1))
-        histogram = np.bincount(place.clip(0, _BINS - 1).astype(int), shares[0], _BINS).round(4)
-        lists = (tuple(v.tolist()) for v in (knots, slopes, *by_knot, histogram))
-        return replace(
-            Curve(self.terms.encoded[j].name, *lists), observed=_observed(x, knots, shares)
-        )
+        weight = some.rows.weight * usual_rows(some.A, features, j)
+        observed = _observed(column(some.A, j).clip(knots[0], knots[-1]), some.rows, weight)
+
+        def finish(tallies: tuple[Floats, ...]) -> Curve:
+            by_knot, (histogram, _) = tallies
+            lists = _lists(knots, slopes, *by_knot, histogram.round(4))
+            return replace(Curve(features[j].name, *lists), observed=observed)
+
+        even = knots[0] + np.arange(1, _BINS) * ((np.ptp(knots) or 1) / _BINS)
+        return _Draft((between(knots), even), finish)
 
 
-def _observed(x: Floats, knots: Floats, shares: Floats) -> tuple[tuple[float, float], ...]:
-    """In bands of an even sample's quantiles, with those of too few rows left out."""
-    some = slice(None, None, len(x) // _OBSERVED_ROWS + 1)
-    x, (share, positives) = x[some].clip(knots[0], knots[-1]), shares[:, some]
-    band = np.searchsorted(band_edges(x, share, BANDS), x)
-    rows, mass, values, bads = (
-        np.bincount(band, v) for v in (share > 0, share, share * x, positives)
-    )
-    full = rows >= LEAST_ROWS
+def _lists(*arrays: Floats) -> Any:
+    return (tuple(values.tolist()) for values in arrays)
+
+
+def _tally(
+    features: Sequence[Feature],
+    cuts: Mapping[int, tuple[Floats, ...]],
+    total: float,
+    A: Any,
+    is_positive: Any,
+    weight: Floats,
+) -> tuple[Any, ...]:
+    """A block's shares of the ``total`` weight, and the positive part of each.
+
+    They are of all its rows, of each feature, and of each number's usual rows between its cuts.
+    """
+    shares = np.array([weight, weight * is_positive]) / total
+    tallies = {}
+    for j, own in cuts.items():
+        x, usual = column(A, j), shares[0] * usual_rows(A, features, j)
+        tallies[j] = tuple(_between_cuts(x, edges, is_positive, usual) for edges in own)
+    return shares.sum(axis=1), shares @ A, tallies
+
+
+def _between_cuts(x: Floats, edges: Floats, is_positive: Any, share: Floats) -> Floats:
+    cell = 2 * places(edges, x, np.greater_equal).astype(np.intp) + is_positive
+    negative, positive = np.bincount(cell, share, 2 * len(edges) + 2).reshape(-1, 2).T
+    return np.array([negative + positive, positive])
+
+
+def _observed(x: Floats, rows: Subset, share: Floats) -> tuple[tuple[float, float], ...]:
+    """In bands of quantiles, with those of too few rows left out."""
+    band = places(band_edges(x, share, BANDS), x).astype(np.intp)
+    each = share > 0, share, share * x, share * rows.is_positive
+    count, mass, values, bads = (np.bincount(band, v) for v in each)
+    full = count >= LEAST_ROWS
     return tuple(
         zip(
             (values[full] / mass[full]).tolist(),
@@ -140,7 +187,7 @@ def _joined(knots: Floats, slopes: Floats, rises: Rises) -> tuple[Floats, Floats
 
 
 def in_whole_points(
-    card: Card, A: Any, weight: Floats, features: Sequence[Feature], chosen_knots: Collection[int]
+    card: Card, rows: TrainingRows, features: Sequence[Feature], chosen_knots: Collection[int]
 ) -> Card:
     """Every line of the points table rounded, and the base set to keep the mean points."""
     scale, parts, first = card.scale, [], 0
@@ -162,7 +209,8 @@ def in_whole_points(
         parts.append(Characteristic(part.name, float(offset), tuple(curves)))
         first += len(curves)
     whole = replace(card, characteristics=tuple(parts))
-    base = card.base + np.average(card.score(A) - whole.score(A), weights=weight)
+    lost = sum(rows.map(lambda A, _, weight: weight @ (card.score(A) - whole.score(A))))
+    base = card.base + lost / rows.everyone.weight.sum()
     points = round(scale.points(card.prior_log_odds + base))
     return replace(whole, base=scale.log_odds(points) - card.prior_log_odds, whole=True)
 
@@ -172,7 +220,7 @@ def _merged(bins: Bins) -> Bins:
     starts = np.flatnonzero(np.diff(bins.effects, prepend=np.nan))
     sums = (np.add.reduceat(values, starts) for values in (bins.shares, bins.positives))
     lists = np.take(bins.edges, starts[1:] - 1), np.take(bins.effects, starts), *sums
-    return Bins(bins.feature, *(tuple(values.tolist()) for values in lists))
+    return Bins(bins.feature, *_lists(*lists))
 
 
 def importance(card: Card, A: Any, weight: Floats) -> pd.DataFrame:

@@ -23,6 +23,15 @@ def dense(matrix: Any) -> Vector:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def centred(A: Any, centre: Vector) -> Any:
+    """Sparse rows stay sparse: their centre is zero but in columns that are full."""
+    if not sparse.issparse(A):
+        return A - centre
+    if not centre.any():
+        return A
+    return A - sparse.csr_array(np.ones((A.shape[0], 1))) @ sparse.csr_array(centre[None])
+
+
 def scale_rows(Z: Any, factor: Vector) -> Any:
     if sparse.issparse(Z):
         return sparse.diags_array(factor) @ Z
@@ -96,7 +105,7 @@ class Groups:
         else:
             shares = sum_by(self.group * height + self.row, weight, self.count * height)
         # Only ``dot`` lets other threads run, but it would copy a strided block.
-        times = np.dot if not sparse.issparse(matrix) and matrix.flags.forc else matmul
+        times: Any = np.dot if not sparse.issparse(matrix) and matrix.flags.forc else matmul
         return np.array([times(share, matrix) for share in shares.reshape(self.count, height)])
 
 

@@ -111,7 +111,10 @@ class Engine:
         """``X`` and ``b`` near the optimum, uncertified: enough to compare parameters."""
         try:
             core, _ = self.compile(formulation, "auto")
-            if not (core.whole or core.program.is_mip):
+            if core.program.is_mip and not core.whole:
+                found, _ = branch_and_bound(core, self.fast, first_only=True)
+                return core.subtotals.units.plane(found.t)
+            if not core.whole:
                 return core.subtotals.units.plane(self.fast.estimate(core))
         except Stopped:
             pass  # solving it gives the reason

@@ -50,14 +50,22 @@ class ForeignClassifier(EncodedClassifier):
         self.fences = fences
         self.unseen = unseen
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "ForeignClassifier":
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> "ForeignClassifier":
+        """The ``groups`` are for a search's own folds."""
         X, labels = self._check_training(X, y, sample_weight)
         A = X if self._wants_raw_columns else self._fit_encoder(X, labels)
         # The user's own labels, which a class_weight may name.
         y = np.array(labels.order, self.classes_.dtype)[labels.grade]
-        weighted = {} if labels.weight is None else {"sample_weight": labels.weight}
-        self.estimator_ = clone(self.estimator).fit(A, y, **weighted)
+        given = {"sample_weight": labels.weight, "groups": groups}
+        keywords = {name: value for name, value in given.items() if value is not None}
+        self.estimator_ = clone(self.estimator).fit(A, y, **keywords)
         return self
+
+    @property
+    def takes_groups(self) -> bool:
+        return "Group" in type(getattr(self.estimator, "cv", None)).__name__
 
     def _apply(self, function: Callable[[Any], Any], X: Any, see: Any = None) -> list[Any]:
         return [function(X)] if self._wants_raw_columns else super()._apply(function, X)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from mclp.baselines.glm import GLMClassifier
@@ -23,6 +23,7 @@ from mclp.labels import Labels
 from mclp.plugins import formulation_names, load_formulation
 from mclp.scorecard.estimator import ScorecardClassifier
 from mclp.studies.foreign import ForeignClassifier, ForeignOrdinal, listed, parts_of, searched
+from mclp.studies.splits import WholeGroups
 from mclp_formulations import Formulation
 from mclp_formulations.features import suggest
 
@@ -68,6 +69,7 @@ def tuned(model: Any, **grid: Sequence[Any]) -> GridSearchCV:
     """A model that picks among these values of its parameters, by AUC in three inner folds.
 
     ``model`` is a name, a formulation or an estimator: ``tuned("rlp", l1=[0.01, 0.1, 1])``.
+    No fold parts the copies of a row, or a group.
     """
     model = load_named(model) if isinstance(model, str) else model
     estimator = MCLPClassifier(model) if isinstance(model, Formulation) else model
@@ -79,9 +81,8 @@ def tuned(model: Any, **grid: Sequence[Any]) -> GridSearchCV:
             raise InputError(f"{name} needs a list of values to search, not {values!r}.")
         for value in values:  # a formulation refuses a bad one here, and not in every fold
             clone(estimator).set_params(**{known[name]: value})
-    folds = StratifiedKFold(_INNER_FOLDS, shuffle=True, random_state=0)
     candidates = {known[name]: list(values) for name, values in grid.items()}
-    return GridSearchCV(estimator, candidates, scoring="roc_auc", cv=folds)
+    return GridSearchCV(estimator, candidates, scoring="roc_auc", cv=WholeGroups(_INNER_FOLDS))
 
 
 def by_name(models: Models) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import (
+    BaseCrossValidator,
     KFold,
     RepeatedKFold,
     RepeatedStratifiedKFold,
@@ -16,6 +17,7 @@ from sklearn.model_selection import (
 from mclp.encoding.schema import examine, learn, read
 from mclp.encoding.table import Table
 from mclp.errors import InputError
+from mclp.grades import graded_labels
 from mclp.labels import as_pandas
 from mclp.reading import ReadOptions
 from mclp.studies.trial import Rows, Sample
@@ -62,6 +64,21 @@ def split_rows(sample: Sample, cv: Any) -> Splits:
             dealt, splits = np.arange(len(first)), splitter.split(sample.X, strata, **grouped)
         sides = ((np.isin(first, dealt[rows]) for rows in split) for split in splits)
         return [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in sides]
+
+
+class WholeGroups(BaseCrossValidator):
+    """Seeded, stratified folds for scikit-learn's searches, with the groups of ``split_rows``."""
+
+    def __init__(self, n_splits: int) -> None:
+        self.n_splits = n_splits
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Splits:
+        order = np.unique(np.asarray(y)).tolist()
+        sample = Sample.of_labels(X, graded_labels(np.asarray(y), order), groups)
+        return split_rows(sample, StratifiedKFold(self.n_splits, shuffle=True, random_state=0))
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
 
 
 def split_in_time(sample: Sample, time: Any, cv: Any, reading: ReadOptions | None) -> Splits:

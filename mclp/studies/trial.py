@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import clone
 
+from mclp.encoding.table import rows_of
 from mclp.errors import CollapsedError, DataWarning, InputError, MCLPError
 from mclp.estimators.parameters import FORMULATION_PREFIX
 from mclp.estimators.plane import Plane
@@ -21,7 +22,6 @@ from mclp.evaluation.ranking import Floats
 from mclp.grades import Graded
 from mclp.groups import COPIES, find_groups, groups_in_two_classes
 from mclp.labels import Labels, as_counts, as_pandas, binary_labels, check_order
-from mclp.scorecard.estimator import ScorecardClassifier
 from mclp_solvers import Status
 
 Rows = NDArray[np.intp]
@@ -80,9 +80,8 @@ class Sample:
         """``X``, ``y`` and the weights."""
         labels = self.labels
         in_order = np.array(labels.order, labels.classes.dtype)
-        X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
         weight = None if labels.weight is None else labels.weight[rows]
-        return X, in_order[labels.grade[rows]], weight
+        return rows_of(self.X, rows), in_order[labels.grade[rows]], weight
 
     def require_each_class(self, rows: int, purpose: str) -> None:
         fewest = groups_in_two_classes(self.first_of_group, self.labels.grade)
@@ -157,7 +156,7 @@ def run_trial(estimator: Any, sample: Sample, train: Rows, test: Rows, youden: b
         )
 
     model, training = clone(estimator), sample.take(train)
-    tunes_by_group = isinstance(model, ScorecardClassifier) and set(sample.shared) - {COPIES}
+    tunes_by_group = getattr(model, "takes_groups", False) and set(sample.shared) - {COPIES}
     groups = [sample.first_of_group[train]] if tunes_by_group else []
     started = time.perf_counter()
     try:

@@ -204,3 +204,38 @@ def test_no_scheduler_there(monkeypatch):
 def test_a_failure_on_the_cluster_is_one_error(scheduler, fail, words):
     with pytest.raises(mclp.MCLPError, match=words), connect(scheduler) as client:
         fail(client)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"shape": "bins"}, {"interactions": [("age", "duration")]}], ids=str
+)
+def test_a_scorecard_is_that_of_memory(table, monkeypatch, settings):
+    monkeypatch.setattr("mclp.scorecard.rows._FEW_ROWS", 0)
+    table = table.assign(customer_id=table.index % 700)
+    card = mclp.ScorecardClassifier(**settings)
+    found, expected = clone(card).fit(*split(lazy(table))), card.fit(*split(table))
+    assert found.points(table) == pytest.approx(expected.points(table), rel=1e-9)
+    pd.testing.assert_frame_equal(found.points_table_, expected.points_table_)
+    pd.testing.assert_frame_equal(found.tuning_, expected.tuning_)
+
+
+def test_a_scorecard_from_a_folder(cli, tmp_path, table):
+    (folder := tmp_path / "data").mkdir()
+    table = table.assign(branch=table.index % 90)
+    table.to_csv(tmp_path / "all.csv", index=False)
+    for number, (start, stop) in enumerate(pairwise(CUTS)):
+        table[start:stop].to_csv(folder / f"{number}.csv", index=False)
+    options = [
+        "--target",
+        "risk",
+        "--weight",
+        "weight",
+        "--group",
+        "branch",
+        "--scorecard",
+        "--json",
+    ]
+    found, expected = (cli("fit", path, *options) for path in (folder, tmp_path / "all.csv"))
+    assert "Warning" not in found.err
+    points = (pd.DataFrame(run.json["points"]) for run in (found, expected))
+    pd.testing.assert_frame_equal(*points)

@@ -119,7 +119,7 @@ def test_many_levels_are_solved_sparse_to_the_same_optimum(offset):
     X.loc[::9, "sum"], X["same"] = np.nan, "x"
     model = MCLPClassifier().fit(X, y)
     dense, compact = model.encoder_.transform(X), model.encoder_.transform(X, compact=True)
-    assert sparse.issparse(compact) == (offset == 0)
+    assert sparse.issparse(compact)
     np.testing.assert_array_equal(sparse.csr_array(compact).toarray(), dense)
     assert model.solution_.objective == pytest.approx(mclp.solve(WeightedM2(), dense, y).objective)
 
@@ -134,3 +134,14 @@ def test_a_sparse_matrix_is_never_dense():
         assert tracemalloc.get_traced_memory()[1] < 4_000 * 6_000 * 8 / 2
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("formulation", [WeightedM2(), mclp.MCQP()], ids=repr)
+def test_a_sparse_matrix_with_a_column_far_from_zero(formulation):
+    random = np.random.default_rng(0)
+    A = sparse.random_array((1_000, 300), density=0.02, rng=0).toarray()
+    A[:, 0] = random.normal(size=1_000)
+    y, near = A[:, 0] + random.normal(size=1_000) > 1, A.copy()
+    A[:, 0] += 1e8
+    found = mclp.solve(formulation, sparse.csr_array(A), y)
+    assert found.objective == pytest.approx(mclp.solve(formulation, near, y).objective)

@@ -4,6 +4,7 @@ from scipy.optimize import linprog
 
 import mclp
 from mclp import AdditiveM2, WeightedM2
+from mclp.scorecard.extent import Extent, find_piles
 from mclp.scorecard.terms import Terms
 from mclp_formulations.features import Feature
 
@@ -15,7 +16,7 @@ def data():
     random = np.random.default_rng(0)
     A = np.column_stack([random.normal(size=150), random.lognormal(size=150)])
     y = A[:, 0] ** 2 + np.log(A[:, 1]) + random.normal(size=150) > 1.5
-    return A, y, Terms.lines(FEATURES, A, np.ones(150)).bent(A)
+    return A, y, Terms.lines(FEATURES, Extent.of(A, np.ones(150), find_piles(A, FEATURES))).bent(A)
 
 
 def written_out(A, y, knots, l1, bend):

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mclp.scorecard.folds import Subset
+from mclp.scorecard.folds import Subset, row_keys
 
 
 def sample_of(A, y, weight):
-    return Subset.distinct(A, np.ptp(A, axis=0), y, weight)
+    return Subset(np.arange(len(y)), y, weight).distinct(row_keys(A, np.ptp(A, axis=0)))
 
 
 @given(st.integers(0, 1000), st.integers(2, 300))

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
@@ -101,15 +102,15 @@ def test_a_budget_of_ones_own(together):
 
 @pytest.fixture
 def stop_after(monkeypatch):
-    """Time runs out after so many nodes, whatever the machine's speed."""
+    """Time runs out after so many nodes of a search, whatever the machine's speed."""
 
     visit = ChoiceSearch._visit
 
     def stop(nodes):
-        left = iter(range(nodes))
+        left = defaultdict(lambda: iter(range(nodes)))
 
         def counted(search, node):
-            if next(left, None) is None:
+            if next(left[search], None) is None:
                 raise Clock(1).out_of_time()
             visit(search, node)
 
@@ -150,3 +151,10 @@ def test_the_model_file_says_whether_the_choice_was_proved(estimator, proved, st
     mclp.save_model(model, tmp_path / "model.json")
     record = json.loads((tmp_path / "model.json").read_text())["record"]
     assert record["choice_proved"] is proved
+
+
+def test_a_card_that_picks_among_noise_expects_nothing():
+    random = np.random.default_rng(0)
+    A, y = random.normal(size=(200, 30)), random.random(200) < 0.4
+    card = mclp.ScorecardClassifier(constraints=[mclp.MaxFeatures(1)]).fit(A, y)
+    assert card.development_.performance.gini < 0.1

@@ -74,8 +74,8 @@ def test_alpha_and_beta_satisfy_the_rows_and_never_both_count(problem, formulati
 def test_a_deliberately_bad_pilot_still_gives_the_optimum(problem, formulation, claims_success):
     honest = Pilot.run
 
-    def misleading(pilots, form, rows, tolerance):
-        pilot, random = honest(pilots, form, rows, tolerance), np.random.default_rng(0)
+    def misleading(pilots, form, rows, *settings):
+        pilot, random = honest(pilots, form, rows, *settings), np.random.default_rng(0)
         x, overlapping = random.normal(size=len(pilot.end.x)), random.random(len(rows))
         end = replace(pilot.end, x=x)
         return replace(pilot, end=end, overlapping=overlapping, converged=claims_success)

@@ -127,3 +127,23 @@ def test_constraints_add_to_a_models_own():
 def test_constraints_that_cannot_reach_a_model_are_refused_by_its_name(model):
     with pytest.raises(InputError, match="cannot reach the model inside 'wrapped'"):
         mclp.compare({"wrapped": model}, GERMAN, RISK, constraints=RULES)
+
+
+def test_a_search_does_not_reward_learning_a_group_by_heart():
+    random = np.random.default_rng(0)
+    group = np.repeat(np.arange(150), 4)
+    own = random.normal(size=(150, 3))
+    y = (own[:, 0] + random.normal(size=150) > 0)[group]
+    search = mclp.tuned(KNeighborsClassifier(), n_neighbors=[1, 60])
+    assert search.fit(own[group], y).best_params_ == {"n_neighbors": 60}
+    A = own[group] + random.normal(size=(600, 3)) / 1e3
+    assert search.fit(A, y, groups=group).best_params_ == {"n_neighbors": 60}
+    both = mclp.compare({"knn": KNeighborsClassifier(60), "search": search}, A, y, groups=group)
+    assert both.table.auc["search"] == pytest.approx(both.table.auc["knn"])
+
+
+def test_constraints_inside_a_wrapper_that_turns_the_labels_round_warn():
+    X, y = mclp.datasets.make_synthetic_credit(300, 3)
+    model = MCLPClassifier(constraints=[mclp.CoefBounds("x0", -9, 9)])
+    with pytest.warns(UserWarning, match="commoner label"):
+        BaggingClassifier(model, 1, random_state=0).fit(X, np.where(y, "bad", "good"))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mclp.solving.arrays import Groups, Index, lengths, renumbered
+from mclp.solving.arrays import Groups, Index, centred, lengths, renumbered
 from mclp.solving.core.hinges import Hinges, Origin, on_kink_width
 from mclp.solving.core.subtotals import Subtotals
 from mclp.solving.core.units import NO_SHIFT
@@ -53,7 +53,7 @@ class BlockHinges:
     def _values(self) -> tuple[Any, Vector]:
         """The block in double precision, and what is still to be subtracted to centre it."""
         if self.units.far_from_origin:
-            return self.block.A - self.units.centre, np.zeros_like(self.units.centre)
+            return centred(self.block.A, self.units.centre), np.zeros_like(self.units.centre)
         return self.block.A.astype(np.float64, copy=False), self.units.centre
 
     @cached_property
@@ -183,8 +183,8 @@ class BlockHinges:
         subtotals, (values, centre) = self.subtotals, self._values
         by_layer = self._by_layer(weight)
         total = self._groups.sums(by_layer.ravel())
-        centred = self._groups.row_sums(values, by_layer.ravel()) - np.outer(total, centre)
-        Z = subtotals.sums(centred, total)
+        of_rows = self._groups.row_sums(values, by_layer.ravel()) - np.outer(total, centre)
+        Z = subtotals.sums(of_rows, total)
         if len(weight) == len(by_layer):
             return Sums(Z, total * self._gap[subtotals.layer], total)
         gaps = self._by_layer(weight, self._gap)

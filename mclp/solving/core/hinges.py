@@ -157,7 +157,7 @@ class Hinges:
 
     def merged(self, group: Index) -> "Hinges":
         """The centroid of each group. Groups are numbered from 0, and lie within a subtotal."""
-        count = group.max(initial=-1) + 1
+        count = int(group.max(initial=-1)) + 1
         subtotal = np.zeros(count, dtype=np.intp)
         subtotal[group] = self.subtotal
         cells = self.weight, (group, self.spread(np.arange(self.Z.shape[0])))

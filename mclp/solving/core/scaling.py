@@ -58,7 +58,7 @@ def rescale(
     ``other_cost`` is the size of a part of the objective that the program does not hold.
     """
     value, cost = lp.value * unit[lp.column], lp.cost * unit
-    row_unit, cost_unit = np.zeros(len(lp.row_lower)), np.abs(cost).max(initial=other_cost)
+    row_unit, cost_unit = np.zeros(len(lp.row_lower)), float(np.abs(cost).max(initial=other_cost))
     if lp.hessian is not None:
         row, column, curved = lp.hessian
         curved = curved * unit[row] * unit[column]

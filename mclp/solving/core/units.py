@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from mclp.solving.arrays import Index, dense, gram, scale_rows
+from mclp.solving.arrays import Index, centred, dense, gram, scale_rows
 from mclp.solving.core.layout import Layout
 from mclp.solving.data.problem import Problem
 from mclp_formulations.data import Vector
 
-# Rows are solved as sparse, and so are not centred, from this many columns and below this fill.
+# Rows are solved as sparse from this many columns and below this fill.
 _SPARSE_COLUMNS, _SPARSE_FILL = 100, 0.1
 _FAR_SPREADS = 1e3  # a centre further out costs the scores three digits, unless subtracted first
 
@@ -37,11 +37,10 @@ class Units:
     def of(cls, problem: Problem, shifts: int, fixed_boundary: float | None) -> Self:
         moments, rows, columns = problem.moments, problem.source.rows, problem.source.columns
         keep_sparse = columns > _SPARSE_COLUMNS and moments.stored < _SPARSE_FILL * rows * columns
-        centre = np.zeros(columns) if keep_sparse else moments.origin
         constant = np.abs(moments.mean) + (moments.mean == 0)
         scale = np.where(moments.spread > 0, moments.spread, constant)
         layout = Layout(columns, len(problem.source.classes) - 1, shifts)
-        return cls(layout, centre, scale, keep_sparse, fixed_boundary)
+        return cls(layout, moments.origin, scale, keep_sparse, fixed_boundary)
 
     @cached_property
     def far_from_origin(self) -> bool:
@@ -60,7 +59,7 @@ class Units:
         """The rows of ``Z`` for rows of ``A``, each with the number of its boundary and shift."""
         tail = self._tail(y, boundary, shift)
         if self.keep_sparse:
-            scaled = scale_rows(sparse.csr_array(A), y) @ sparse.diags_array(1 / self.scale)
+            scaled = scale_rows(self._centred(A), y) @ sparse.diags_array(1 / self.scale)
             return sparse.hstack([scaled, sparse.csr_array(y[:, None] * tail)], format="csr")
         Z = np.empty((len(y), self.layout.size))
         np.subtract(dense(A), self.centre, out=Z[:, self.layout.coef])
@@ -68,15 +67,19 @@ class Units:
 
     def gram(self, A: Any, weight: Vector) -> Vector:
         """The coefficients' part of ``Z' diag(weight) Z``."""
-        centred = sparse.csr_array(A, dtype=float) if self.keep_sparse else dense(A) - self.centre
-        return gram(centred, weight) / np.outer(self.scale, self.scale)
+        return gram(self._centred(A), weight) / np.outer(self.scale, self.scale)
+
+    def _centred(self, A: Any) -> Any:
+        return centred(
+            sparse.csr_array(A, dtype=float) if self.keep_sparse else dense(A), self.centre
+        )
 
     def sums(
-        self, centred: Vector, weight: Vector, y: Vector, boundary: Index, shift: Index
+        self, of_rows: Vector, weight: Vector, y: Vector, boundary: Index, shift: Index
     ) -> Vector:
         """Sums of ``Z``, from those of the centred rows and of their weights."""
         Z = np.empty((len(y), self.layout.size))
-        Z[:, self.layout.coef] = centred
+        Z[:, self.layout.coef] = of_rows
         return self._signed(Z, weight[:, None] * self._tail(y, boundary, shift), y)
 
     def _signed(self, Z: Vector, tail: Vector, y: Vector) -> Vector:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from mclp.errors import InputError
-from mclp.solving.arrays import dense
+from mclp.solving.arrays import centred, dense
 from mclp.solving.data.blocks import Block, Source
 from mclp_formulations.data import Vector
 
@@ -24,6 +24,7 @@ _USUAL_DEVIATIONS = 5  # a spread beyond so many of those is the work of outlier
 _FAR, _FAR_QUANTILE, _QUANTILE_ROWS = 10, 0.98, 500
 _REACH = 0.25, 1e4
 _ROWS_TO_RULE_OUT = 24  # in which nearly every column of many values shows a third one
+_FULL = 0.99  # a squared mean, over the mean square
 _PIECE_CELLS, _LEAST_PIECE = 2**16, 256
 
 
@@ -64,7 +65,7 @@ def measure_moments(source: Source, names: Sequence[str]) -> Moments:
     finite = np.isfinite(seconds).all(axis=0)
     if not finite.all():
         raise InputError(
-            f"Column {names[finite.argmin()]!r} holds NaN, an infinite value (inf) or one too "
+            f"Column {names[int(finite.argmin())]!r} holds NaN, an infinite value (inf) or one too "
             "large to square."
         )
     used = weights.any(axis=1)
@@ -127,7 +128,11 @@ def _block_moments(block: Block) -> _BlockMoments:
 def _of_sparse(A: Any, by_class: Vector, weight: Vector) -> tuple[_BlockMoments, Vector]:
     """Also each row's squared distance from the others, in spreads."""
     total, zeros = weight.sum() or 1.0, np.zeros(A.shape[1])
-    first, squares = by_class @ A, A.copy()
+    mean = weight @ A / total
+    # Only a column with hardly a zero can lie so far out that it has to be centred.
+    origin = mean * (mean**2 > _FULL * (weight @ A.power(2)) / total)
+    squares = centred(A, origin).copy()
+    first = by_class @ squares
     mean = first.sum(axis=0) / total
     squares.data = (squares.data - mean[squares.indices]) ** 2
     filled = np.bincount(squares.indices, weight.repeat(np.diff(squares.indptr)), len(zeros))
@@ -135,7 +140,7 @@ def _of_sparse(A: Any, by_class: Vector, weight: Vector) -> tuple[_BlockMoments,
     values = np.full((2, len(zeros)), np.nan)
     if weight.any():
         values = _sparse_values(A if weight.all() else A[weight > 0])
-    found = _BlockMoments(A.size, zeros, by_class.sum(axis=1), first, second, zeros, values)
+    found = _BlockMoments(A.size, origin, by_class.sum(axis=1), first, second, zeros, values)
     return found, squares @ _inverse(second / total)
 
 

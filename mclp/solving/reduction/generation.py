@@ -77,7 +77,8 @@ def _strength(columns: Columns) -> Vector:
     """Each column's difference between the classes, in spreads."""
     subtotals = columns.core.subtotals
     parts = columns.source.map(lambda block: subtotal_sums(block, subtotals))
-    Z, weight = sum(part.Z for part in parts), sum(part.weight for part in parts)
+    Z = np.sum([part.Z for part in parts], axis=0)
+    weight = np.sum([part.weight for part in parts], axis=0)
     by_side = np.array([~subtotals.good, subtotals.good], dtype=float)
     means = by_side @ Z / np.maximum(by_side @ weight, np.finfo(float).tiny)[:, None]
     return np.abs(means.sum(axis=0))[columns.core.layout.coef]

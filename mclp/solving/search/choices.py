@@ -7,6 +7,7 @@ bounds every choice among them.
 import heapq
 import time
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -135,7 +136,7 @@ class ChoiceSearch:
         best: CoreOptimum | None = None
         try:
             with grace(self.clock):
-                while choices := list(taken | singles[switches.joinable(taken)]):
+                while choices := list[Any](taken | singles[switches.joinable(taken)]):
                     if (root := self._root) is not None:
                         choices.sort(key=lambda choice: root.cost(switches.off(choice)))
                     to_come, before = switches.steps_left(taken) * len(choices), best
