@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from mclp.encoding.encoder import Scorer
+from mclp.errors import InputError
 from mclp.estimators.base import MatrixClassifier
 from mclp.estimators.encoded import Unseen
 from mclp.reading import ReadOptions
@@ -50,7 +51,9 @@ class BalancedLogistic(MatrixClassifier):
     def _fit(self, A: Any, is_positive: Any, weight: Any) -> None:
         dense = not sparse.issparse(A)
         scaler = StandardScaler(with_mean=dense).fit(A, sample_weight=weight)
-        regression = LogisticRegression(C=self.C, class_weight="balanced", max_iter=1000)
+        if not self.C > 0:
+            raise InputError(f"C must be above 0, not {self.C}.")
+        regression = LogisticRegression(alpha=1 / self.C, class_weight="balanced", max_iter=1000)
         regression.fit(scaler.transform(A), is_positive, sample_weight=weight)
         self.coef_ = regression.coef_[0] / scaler.scale_
         self.intercept_ = regression.intercept_[0] - (scaler.mean_ @ self.coef_ if dense else 0)

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import is_dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ from mclp.grades import grade_at
 
 FORMAT = "mclp-model"
 VERSION = 2
+_DEFAULTS = {"MCLPClassifier": "WeightedM2()", "OrdinalClassifier": "MCQP()"}  # without Pyomo
 
 
 class ModelFile(Part):
@@ -81,7 +82,29 @@ class ModelFile(Part):
         if self.named_columns:
             model.feature_names_in_ = np.array([column.name for column in self.columns], object)
         model.checksum_ = self._checksum
+        _stand_in_for_unsaved(model, self.record)
         return model
+
+
+class NotInFile:
+    """Stands for what a loaded model was fitted under, so that it is not fitted again without."""
+
+    def __init__(self, described: str) -> None:
+        self.described = described
+
+    def __repr__(self) -> str:
+        return f"<not in the model file: {self.described}>"
+
+    def __call__(self, *_: Any) -> NoReturn:
+        raise InputError(f"The model cannot be fitted again under {self!r}. Set those anew.")
+
+
+def _stand_in_for_unsaved(model: Any, record: dict[str, Any]) -> None:
+    if rules := record.get("in_words") or record.get("constraints"):
+        model.constraints = [NotInFile("; ".join(map(str, rules)))]
+    default = _DEFAULTS.get(type(model).__name__)
+    if default and (formulation := record.get("formulation")) != default:
+        model.formulation = NotInFile(str(formulation))
 
 
 def save_model(model: Any, path: StrPath, *, target: str | None = None) -> None:

@@ -120,7 +120,7 @@ class Kernel(Part):
     def estimator(self) -> Any:
         from mclp.estimators.linear import MCLPClassifier
 
-        model = MCLPClassifier(kernel=self.kernel)
+        model = MCLPClassifier(kernel=self.kernel, degree=self.degree)
         model.plane_, model.kernel_ = self.plane, self.fitted
         return model
 
@@ -204,7 +204,9 @@ class Scorecard(Part):
         from mclp.scorecard.estimator import ScorecardClassifier
 
         model = ScorecardClassifier(
-            shape="bins" if self.card.whole else "curves", **vars(self.card.scale)
+            shape="bins" if self.card.whole else "curves",
+            interactions=[pair.columns for pair in self.card.pairs] or 0,
+            **vars(self.card.scale),
         )
         model.card_ = self.card
         return model

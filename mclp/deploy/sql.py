@@ -19,6 +19,12 @@ _NUMBER = "NULLIF(CAST({} AS DOUBLE PRECISION), CAST('NaN' AS DOUBLE PRECISION))
 _DAYS = "CAST({} AS DATE) - DATE '1970-01-01'"
 
 
+def _checked(test: str, value: str, kind: str) -> str:
+    """SQLite takes any text for a number, and a bad JSON path is its one error that can say so."""
+    error = f"json_extract('[]', 'Not a {kind}: ' || {{0}})"
+    return f"CASE WHEN {test} THEN {value} WHEN {{0}} <> '' THEN {error} END"
+
+
 class Dialect(NamedTuple):
     """``kept_apart`` stops an engine from writing each step into the next, which is exponential."""
 
@@ -37,8 +43,8 @@ DIALECTS = {
     "duckdb": Dialect("DuckDB", _NUMBER, _DAYS, "LEAST", "GREATEST", "", 100_000, True),
     "sqlite": Dialect(
         "SQLite",
-        "NULLIF({}, '')",
-        "julianday(date({})) - 2440587.5",
+        _checked("{0} = CAST({0} AS NUMERIC)", "{0}", "number"),
+        _checked("date({0}) NOT NULL", "julianday(date({0})) - 2440587.5", "date"),
         "MIN",
         "MAX",
         "MATERIALIZED ",

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from mclp.evaluation.ranking import Floats, Ranking, check_scores, rank
-from mclp.labels import Labels, binary_labels, check_order
+from mclp.labels import Labels, as_counts, binary_labels, check_order
 
 Z_95 = float(ndtri(0.975))
 
@@ -50,8 +50,8 @@ class DeLongTest:
 
 def auc_with_interval(ranking: Ranking) -> tuple[float, Interval]:
     of_positive, of_negative = _placements(ranking)
-    auc, variance = _mean_and_variance(of_positive, np.diff(ranking.tp))
-    variance += _mean_and_variance(of_negative, np.diff(ranking.fp))[1]
+    auc, variance = _mean_and_variance(of_positive, np.diff(ranking.tp) / ranking.unit)
+    variance += _mean_and_variance(of_negative, np.diff(ranking.fp) / ranking.unit)[1]
     return auc, Interval.around(auc, Z_95 * math.sqrt(variance))
 
 
@@ -66,7 +66,8 @@ def delong_test(
     """Test whether two scores of the same rows differ in AUC, in O(n log n)."""
     check_order(y=y, score_a=score_a, score_b=score_b, sample_weight=sample_weight)
     labels = binary_labels(y, positive, sample_weight)
-    weight = np.ones(len(labels.is_positive)) if labels.weight is None else labels.weight
+    counts = as_counts(labels.weight)
+    weight = np.ones(len(labels.is_positive)) if counts is None else counts
     change = _row_placements(labels, score_a) - _row_placements(labels, score_b)
     difference, variance = _mean_and_variance(change, weight * labels.is_positive)
     variance += _mean_and_variance(change, weight * ~labels.is_positive)[1]

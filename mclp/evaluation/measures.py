@@ -50,7 +50,7 @@ class Evaluation:
         ranking = self.ranking
         cut = np.abs(ranking.tpr - ranking.fpr).argmax()
         rates = np.array([ranking.tpr[cut], ranking.fpr[cut]])
-        variance = rates * (1 - rates) @ [1 / ranking.tp[-1], 1 / ranking.fp[-1]]
+        variance = rates * (1 - rates) @ [1 / ranking.tp[-1], 1 / ranking.fp[-1]] * ranking.unit
         return Interval.around(self.ks, Z_95 * math.sqrt(variance))
 
     @cached_property
@@ -145,20 +145,23 @@ def evaluate(
     score: ArrayLike,
     *,
     positive: Any = None,
-    threshold: float = 0.0,
+    threshold: float | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> Evaluation:
     """Judge a score, from any model, that is high for the positive class.
 
     ``positive`` is by default a label such as 1, yes or bad, or else the class with less weight. A
-    row is predicted positive when its score is above ``threshold``. A row of weight ``w`` counts
-    as ``w`` rows, in the interval too.
+    row is predicted positive when its score is above ``threshold``: by default 0, or 0.5 if every
+    score is from 0 to 1. A row of weight ``w`` counts as ``w`` rows, in the interval too, unless
+    the weights average below 1.
     """
     check_order(y=y, score=score, sample_weight=sample_weight)
     labels = binary_labels(y, positive, sample_weight)
     ranking, _ = rank(labels, check_scores(score, len(labels.is_positive)))
     auc, interval = auc_with_interval(ranking)
     ks = float(np.abs(ranking.tpr - ranking.fpr).max())
+    if threshold is None:
+        threshold = 0.5 if ranking.scores[-1] >= 0 and ranking.scores[0] <= 1 else 0.0
     return Evaluation(
         labels.positive, labels.negative, auc, interval, ks, _check(threshold), ranking
     )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mclp.errors import InputError
-from mclp.labels import Labels
+from mclp.labels import Labels, weight_unit
 
 Floats = NDArray[np.float64]
 
@@ -23,6 +23,7 @@ class Ranking:
     scores: Floats
     tp: Floats
     fp: Floats
+    unit: float = 1.0  # the weight that counts as one row, in a standard error
 
     @cached_property
     def tpr(self) -> Floats:
@@ -82,4 +83,4 @@ def rank(labels: Labels, score: Floats) -> tuple[Ranking, NDArray[np.intp]]:
         np.append(0.0, np.cumsum(member * weight)[ends_tie])
         for member in (is_positive, ~is_positive)
     )
-    return Ranking(score[ends_tie], tp, fp), order
+    return Ranking(score[ends_tie], tp, fp, weight_unit(tp[-1] + fp[-1], len(order))), order

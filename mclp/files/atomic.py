@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryFile, gettempdir
@@ -89,9 +89,10 @@ def check_output(output: StrPath | None, *inputs: StrPath | None) -> None:
     """Refuse, before any work is done, an output that cannot be written or is also an input."""
     if output is None:
         return
-    with _refused(output):
-        is_folder = (target := Path(output)).is_dir()
-    if is_folder:
+    target = Path(output)
+    with _refused(output), suppress(FileNotFoundError, NotADirectoryError):
+        target.stat()  # a name that is too long, or a folder that is closed
+    if target.is_dir():
         raise InputError(f"The output {target} is a folder; name a file.")
     if not target.parent.is_dir():
         raise InputError(f"The folder {target.parent} for the output does not exist.")

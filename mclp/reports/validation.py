@@ -11,12 +11,12 @@ from mclp.errors import InputError
 from mclp.reports import plots, style
 from mclp.reports.page import Page
 from mclp.reports.validation_tables import rows_line, sections
+from mclp.validation.findings import PSI
 
 if TYPE_CHECKING:
     from mclp.validation.result import Validation
 
 _MOST_BARS = 12
-_SHIFTS = 0.1, 0.25
 
 
 def plot_bands(result: "Validation", ax: Axes | None = None) -> Axes:
@@ -34,12 +34,12 @@ def plot_stability(result: "Validation", ax: Axes | None = None) -> Axes:
         range(len(indices)),
         indices,
         0.6,
-        color=np.where(indices > _SHIFTS[1], style.POSITIVE, style.NEGATIVE),
+        color=np.where(indices > PSI[1], style.POSITIVE, style.NEGATIVE),
     )
     ax.set_yticks(
         range(len(indices)), [*(style.short(name, 24) for name in csi.index), "(the score)"]
     )
-    for shift in _SHIFTS:
+    for shift in PSI:
         ax.axvline(shift, color=style.GUIDE, linewidth=0.8, linestyle="--")
     return style.finish(ax, "Stability", "PSI or CSI", "")
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mclp.reports.tables import cell, class_name, count, p_value, span
+from mclp.validation.findings import PSI
 
 if TYPE_CHECKING:
     from mclp.validation.result import Validation
@@ -78,7 +79,7 @@ def sections(result: "Validation") -> Iterator[Section]:
     if len(result.csi):
         csi = result.csi.sort_values(ascending=False)
         some = f" These are the {_MOST_COLUMNS} highest." * (len(csi) > _MOST_COLUMNS)
-        text = f"Under 0.1 is steady, and over 0.25 a shift.{some}"
+        text = f"Under {PSI[0]} is steady, and over {PSI[1]} a shift.{some}"
         yield Section(
             "Stability of the columns", text, as_shown(csi[:_MOST_COLUMNS].to_frame(), "Column")
         )

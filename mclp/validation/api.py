@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -106,24 +107,24 @@ def judge(
     overall = measure(model, rows)
     if development is None and not (overall.labelled or protected or other is not None):
         raise InputError(f"{_NO_PROFILES} Without labels either, there is nothing to judge.")
-    found, segments, csi = findings.of_figures(overall, development, used, dates), None, None
+    expected = development and findings.on_new_rows(development, sum(model._scorer.used))
+    found, segments, csi = findings.of_figures(overall, expected, used, dates), None, None
     if by is not None:
         groups = as_groups(by, cut=False)
         places = pd.Series(groups).groupby(groups, observed=True).indices
         parts = {
             name: measure(model, rows[at]) for name, at in places.items() if rows.weight[at].any()
         }
-        own = {
-            name: findings.of_figures(part, development, used - {by.name}, dates)
-            for name, part in parts.items()
-        }
+        if by.dtype.kind == "M":
+            judged = partial(findings.of_figures, used=used - {by.name}, dates=dates)
+        else:  # unlike a period, a segment is bound to differ from the whole
+            judged = partial(findings.of_outcomes)
+        own = {name: judged(part, expected) for name, part in parts.items()}
         lines = {name: _line(part, worst(own[name])) for name, part in parts.items()}
         segments = (
             pd.DataFrame.from_dict(lines, "index").dropna(axis=1, how="all").rename_axis(by.name)
         )
         csi = pd.DataFrame({name: part.csi for name, part in parts.items()}).T.rename_axis(by.name)
-        if by.dtype.kind != "M":  # unlike a period, a segment is bound to differ from the whole
-            own = {name: findings.of_outcomes(part, development) for name, part in parts.items()}
         found += findings.of_segments(str(by.name), own)
     tables = {str(cells.name): by_group(rows, as_groups(cells, cut=True)) for cells in protected}
     for name, table in tables.items():
@@ -160,7 +161,10 @@ def _notes(model: Any, figures: Figures, unseen: int) -> list[str]:
         (labelled and open_rows, f"{open_rows:,} rows have no label. Stability counts them too."),
         (labelled and not ranked, "The labels are of one class, so there is no Gini or KS."),
         (labelled and not figures.calibration, "Only a scorecard has probabilities to calibrate."),
-        (ranked and trained_on, "Development's Gini is of the training rows, so expect some fall."),
+        (
+            ranked and trained_on,
+            "Development's Gini is of the training rows, so some fall is allowed.",
+        ),
         (unseen, f"{unseen:,} rows have a gap or level unseen in training, scored as average."),
         (absent, f"Absent or unreadable, and not scored: {', '.join(map(repr, absent[:12]))}."),
     ]

@@ -1,11 +1,12 @@
 """From figures to a verdict. A finding must be both large and more than chance explains."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, ndtri
 
 from mclp.encoding.handling import MISSING
 from mclp.encoding.profile import Profile
@@ -19,8 +20,10 @@ Status = Literal["pass", "watch", "fail"]
 STATUSES: tuple[Status, ...] = ("pass", "watch", "fail")
 
 # The sizes from which a finding is one to watch, and from which it fails. Likewise the p-values.
-_PSI, _CSI, _GINI_FALL, _MORE_POSITIVES = (0.1, 0.25), (0.25, GROSS), (0.1, 0.2), (1.1, 1.25)
+PSI, _CSI, _GINI_FALL, _MORE_POSITIVES = (0.1, 0.25), (0.25, GROSS), (0.1, 0.2), (1.1, 1.25)
 _CHANCE, _RARE_CHANCE = 0.01, 0.001
+_INEFFICIENCY = 1.5  # the noise in a hinge's coefficients, over that in Fisher's
+_MOST_GINI = 0.999
 _FOUR_FIFTHS = 0.8
 _FEW_OF_A_CLASS = 10  # rows; with fewer, the interval of a Gini is not to be trusted
 
@@ -32,6 +35,24 @@ class Finding(NamedTuple):
 
 def worst(findings: Iterable[Finding]) -> Status:
     return max((finding.status for finding in findings), key=STATUSES.index, default="pass")
+
+
+def on_new_rows(development: Development, terms: int) -> Development:
+    """With a Gini of the training rows lowered to what so many fitted terms leave on new ones.
+
+    It takes the scores for normal. Noise in the coefficients adds to the squared distance between
+    the classes in training, and to the variance of the score on new rows.
+    """
+    if (then := development.performance) is None or then.held_out:
+        return development
+    share = _INEFFICIENCY * terms / development.rows
+    noise, kept = share / (development.rate * (1 - development.rate)), max(1 - share, 0)
+    apparent = 2 * ndtri((1 + min(abs(then.gini), _MOST_GINI)) / 2) ** 2
+    true = max(kept * apparent - noise, 0)
+    gini = min(float(2 * ndtr(true * np.sqrt(kept / (2 * (true + noise)))) - 1), then.gini)
+    low, high = then.gini_interval
+    interval = low - 2 * (then.gini - gini), high  # the lowering is no surer than its own size
+    return replace(development, performance=replace(then, gini=gini, gini_interval=interval))
 
 
 def of_figures(
@@ -93,7 +114,7 @@ def _stability(
 
     psi, profiles = figures.psi, {profile.name: profile for profile in development.columns}
     text = f"The scores have shifted: PSI {psi:.2f}."
-    yield from _sized(psi, _PSI, p_value(psi, development.score), text)
+    yield from _sized(psi, PSI, p_value(psi, development.score), text)
     for name, csi in figures.csi.sort_values(ascending=False).items():
         if name in used:
             limits = (_CSI[0], np.inf) if name in dates else _CSI  # dates are bound to move
@@ -110,7 +131,8 @@ def _ranking(figures: Figures, development: Development | None) -> Iterator[Find
     elif then and then.gini > 0:
         error = np.hypot(np.ptp(now.gini_interval), np.ptp(then.gini_interval)) / (2 * Z_95)
         p_value = ndtr(standardise(now.gini - then.gini, error))
-        text = f"Gini has fallen from {then.gini:.3f} to {now.gini:.3f}."
+        expected = "" if then.held_out else "an expected "
+        text = f"Gini has fallen from {expected}{then.gini:.3f} to {now.gini:.3f}."
         yield from _sized(1 - now.gini / then.gini, _GINI_FALL, p_value, text)
 
 

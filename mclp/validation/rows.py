@@ -94,7 +94,9 @@ def typed_column(table: Table, name: str, kind: Any = None) -> pd.Series:
     """A column that is not the model's, as its own cells show it to be unless it has a ``kind``."""
     name = table.find(name)
     schema = learn(examine(table, [name]), table.options, {name: kind} if kind else {})
-    return read(schema, table, [name])[name]
+    cells = read(schema, table, [name])[name]
+    is_truth = kind is None and schema[name].truth
+    return cells.map({0: "False", 1: "True"}).astype("category") if is_truth else cells
 
 
 def as_groups(cells: pd.Series, cut: bool) -> pd.Categorical:

@@ -151,10 +151,10 @@ def _stability(
 ) -> dict[str, Any]:
     """The highest index of any period against all the other rows."""
     codes, size = periods.codes.astype(np.intp), len(periods.categories)
-    totals = np.bincount(codes * len(profile) + bands, weight, size * len(profile)).reshape(
+    totals: Any = np.bincount(codes * len(profile) + bands, weight, size * len(profile)).reshape(
         size, -1
     )
-    rows, indices = np.bincount(codes, minlength=size), {}
+    rows, indices = np.bincount(codes, minlength=size).tolist(), {}
     for name, own, count in zip(periods.categories, totals, rows, strict=True):
         others = totals.sum(axis=0) - own
         if min(count, len(codes) - count) >= _FEWEST_IN_A_PERIOD and own.any() and others.any():

@@ -13,7 +13,7 @@ from mclp.datasets import make_synthetic_credit
 @pytest.mark.parametrize("positive", [0, 1])
 def test_is_scikit_learns_pipeline(form, positive):
     A, y = make_synthetic_credit(300, 8)
-    regression = LogisticRegression(C=0.5, class_weight="balanced", tol=1e-10, max_iter=1000)
+    regression = LogisticRegression(alpha=2, class_weight="balanced", tol=1e-10, max_iter=1000)
     expected = make_pipeline(StandardScaler(), regression).fit(A, y).predict_proba(A)
     model = BalancedLogistic(0.5, positive=positive).fit(form(A), y)
     assert model.predict_proba(form(A)) == pytest.approx(expected, abs=5e-3)

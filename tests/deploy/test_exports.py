@@ -271,3 +271,11 @@ def test_score_one_follows_the_model_as_it_changes():
     )
     with pytest.raises(mclp.InputError, match="did not occur in training"):
         model.set_params(unseen="error").score_one(row | {"grade": "Z"})
+
+
+@pytest.mark.parametrize("text", ["1.234,5", "12%", "many"])
+def test_sqlite_refuses_text_that_is_no_number(text):
+    X = applicants()[0][:3].astype({"income": object})
+    X.loc[X.index[1], "income"] = text
+    with pytest.raises(Exception, match=f"Not a number: {text}"):
+        by_sqlite(fitted("linear"), X)

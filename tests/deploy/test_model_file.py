@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import mclp
 from mclp import InputError, MCLPClassifier, load_model, save_model
@@ -96,3 +97,24 @@ def test_reformatting_is_no_damage(tmp_path):
     text = json.dumps(json.loads(VERSION_1.read_bytes()), sort_keys=True).replace("2.0", "2")
     (tmp_path / "m.json").write_text(text, "utf-8-sig")
     assert load_model(tmp_path / "m.json").boundary_ == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "lost"),
+    [
+        (MCLPClassifier(), None),
+        (mclp.ScorecardClassifier(), None),
+        (MCLPClassifier(mclp.RLP()), "RLP"),
+        (MCLPClassifier(constraints=[mclp.Monotone("x0", risk="falls")]), "x0"),
+        (mclp.ScorecardClassifier(constraints=[mclp.Monotone("x0", risk="falls")]), "x0"),
+    ],
+)
+def test_a_loaded_model_is_fitted_again_as_it_was_or_not_at_all(tmp_path, model, lost):
+    A, y = make_synthetic_credit(300, 3)
+    save_model(model.fit(A, y), tmp_path / "model.json")
+    loaded = clone(load_model(tmp_path / "model.json"))
+    if lost:
+        with pytest.raises(InputError, match=f"not in the model file.*{lost}"):
+            loaded.fit(A, y)
+        loaded.set_params(**model.get_params(deep=False))
+    assert loaded.fit(A, y).risk_score(A) == pytest.approx(model.risk_score(A))

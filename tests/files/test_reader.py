@@ -95,7 +95,7 @@ FORMS = {
     "CR": lambda t: csv(t, lineterminator="\r"),
     "empty rows": lambda t: "\n" + csv(t).replace("good\n", "good\n\n,,,,,,\n", 3) + "\n\n",
     "blank last line": lambda t: csv(t) + "   \n",
-    "empty columns": lambda t: csv(t.assign(spare=None), lineterminator=",,\n"),
+    "empty columns": lambda t: csv(t.assign(spare=None), lineterminator="~").replace("~", ",,\n"),
     "trailing delimiter": lambda t: csv(t).replace("d\n", "d,\n"),
     "title": lambda t: "Loans, by month\nExported,2024\n\n" + csv(t, sep=";"),
     "padded title": lambda t: "Loans,,,,,,\n,,,,,,\n" + csv(t),

@@ -214,3 +214,18 @@ def test_the_command_gives_a_verdict_json_and_an_exit_code(card, cli, tmp_path, 
     assert (run.code, run.out[:5]) == (3, "Fail.")
     assert cli("validate", "card.json", "cents.csv", "--target", "outcome").code == 1
     assert "'income' is far from" in cli("predict", "card.json", "cents.csv").err
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(600, 66), (300, 20), (1000, 40)])
+def test_a_linear_model_does_not_fail_for_its_flattering_training_gini(rows, columns):
+    A, labels = mclp.datasets.make_synthetic_credit(rows + 5000, columns, seed=1)
+    model, A, labels = mclp.MCLPClassifier().fit(A[:rows], labels[:rows]), A[rows:], labels[rows:]
+    assert mclp.validate(model, A, labels).status != "fail"
+    assert "Gini" in mclp.validate(model, A, labels[::-1]).verdict
+
+
+def test_a_segment_goes_by_its_outcomes_and_truth_values_keep_their_names(card):
+    safe = card.risk_score(NEW) < 0
+    found = mclp.validate(card, NEW.assign(safe=safe), by="safe")
+    assert found.segments.psi.min() > 1
+    assert found.segments.status.to_dict() == {"False": "pass", "True": "pass"}
