@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo docs test test-engines lint
+.PHONY: demo docs test test-engines test-lowest lint
 
 demo: .venv/demo.done
 	$(BIN)/mclp demo
@@ -13,6 +13,14 @@ test: .venv/dev.done
 test-engines: .venv/dev.done
 	$(BIN)/pip install -q -e ".[engines]"
 	$(BIN)/pytest -q -m engines
+
+# Every "name>=version" in pyproject.toml becomes "name==version", in an environment of its own.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -E 's/\[[a-z,]+\]>=/>=/; s/>=/==/g' pyproject.toml \
+		| grep -oE '[a-z0-9-]+==[0-9.]+' > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install -q -c .venv-lowest/constraints.txt -e ".[all,dev]"
+	.venv-lowest/bin/pytest -q -n auto --dist worksteal
 
 # Always from nothing, so that no old page stays and no warning is skipped.
 docs: .venv/dev.done

@@ -91,7 +91,7 @@ class Column:
                 found = float(value)
             else:  # pandas would read a number as nanoseconds
                 found = np.nan if isinstance(value, Real) else (pd.Timestamp(value) - _EPOCH) / _DAY
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             found = np.nan
         if np.isnan(found):
             raise InputError(

@@ -66,7 +66,7 @@ def _as_plane(start: Any, features: int, boundaries: int) -> Plane:
         fits = coef.shape == (features,) and boundary.size == boundaries
         if fits and np.isfinite(np.append(coef, boundary)).all():
             return coef, boundary
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         pass
     raise InputError(
         f"start_from needs a formulation, or a pair of {features} finite coefficients and a "

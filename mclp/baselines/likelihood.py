@@ -95,7 +95,7 @@ class Likelihood:
         log_likelihood = float(self.weight @ terms[: len(self.weight)])
         return Fit(columns, coef, covariance, log_likelihood), bool(converged)
 
-    def restrain(self, fit: Fit) -> "Likelihood":
+    def restrain(self, fit: Fit) -> Likelihood:
         """With a prior on each column of ``fit`` whose estimate runs off to infinity.
 
         Separation drives some rows' fitted probability of their own class to 1. The directions

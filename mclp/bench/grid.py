@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -19,14 +19,12 @@ from mclp.reading import ReadOptions
 from mclp_formulations import Formulation
 from mclp_solvers import Backend, LinearProgram, Options, solve_program
 
-T = TypeVar("T")
-
 _TRIES = 3
 _PLUGIN_METHODS = "declare", "solve"
 
 
 @dataclass(frozen=True)
-class Named(Generic[T]):
+class Named[T]:
     """An entry of the suite. ``identity`` is text that changes whenever the entry does."""
 
     name: str

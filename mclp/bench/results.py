@@ -52,7 +52,7 @@ class BenchResults:
     rank_by: RankBy = "solver"
 
     @cached_property
-    def kinds(self) -> dict[str, "BenchResults"]:
+    def kinds(self) -> dict[str, BenchResults]:
         """Those of each kind of problem apart, without the entries that cannot take it."""
         found = {}
         for kind in KINDS:

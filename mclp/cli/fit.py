@@ -93,13 +93,13 @@ def _read_whole(data: DataOptions, order: Many) -> "Dataset":
 
 
 @contextmanager
-def _fitting(dataset: "Dataset") -> Iterator["Dataset"]:
+def _fitting(dataset: "Dataset") -> "Iterator[Dataset]":
     with progress("Fitting"):
         yield dataset
 
 
 @contextmanager
-def _read_in_parts(data: DataOptions, order: Many, scheduler: str | None) -> Iterator["Dataset"]:
+def _read_in_parts(data: DataOptions, order: Many, scheduler: str | None) -> "Iterator[Dataset]":
     """The data on Dask, with progress shown for as long as it is in use."""
     require_dask()
     from mclp.cluster.progress import on_each_part

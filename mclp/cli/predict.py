@@ -70,7 +70,7 @@ def predict(
     predicted, surprises = Counter[Any](), Counter[str]()
     drift = Drift(model.development, model.columns)
 
-    def frames() -> Iterator["pd.DataFrame"]:
+    def frames() -> "Iterator[pd.DataFrame]":
         for scored in _score_parts(score, path, reading, scheduler):
             predicted.update(scored.rows["prediction"].value_counts(sort=False).to_dict())
             surprises.update(scored.unseen)
@@ -103,11 +103,11 @@ def predict(
 
 
 def _score_parts(
-    score: Callable[["Table"], "Scored"],
+    score: "Callable[[Table], Scored]",
     path: Path,
     reading: Reading,
     scheduler: str | None,
-) -> Iterator["Scored"]:
+) -> "Iterator[Scored]":
     from mclp.files.parts import is_many, read_in_parts
 
     if scheduler is None and not is_many(path):

@@ -96,7 +96,7 @@ def read_rows(
     own_target: str | None,
     weight: str | None,
     wanted: Sequence[tuple[str, Any]],
-) -> tuple["Rows", list["pd.Series"]]:
+) -> "tuple[Rows, list[pd.Series]]":
     """The scored rows of a file or a folder, a part at a time, and further columns of some kinds.
 
     The model's own target need not be there.

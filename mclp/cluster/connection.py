@@ -52,7 +52,7 @@ def _explained(address: str) -> Iterator[None]:
             f"The cluster at {address} dropped the work: its scheduler or a worker has stopped. "
             "See their logs, and run again."
         ) from error
-    except (MCLPError, MemoryError, OSError, ValueError):
+    except MCLPError, MemoryError, OSError, ValueError:
         raise  # these name their cause, wherever they arose
     except Exception as error:
         raise MCLPError(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import numpy as np
@@ -27,8 +27,6 @@ from mclp.partitions import (
     partitions_beside,
     whole_rows,
 )
-
-R = TypeVar("R")
 
 _FAN_IN = 16
 
@@ -56,11 +54,11 @@ class Survey:
         found = dask.compute(*(take(part, own - start) for part, own, start in within if len(own)))
         return pd.concat(found) if isinstance(found[0], pd.DataFrame) else np.concatenate(found)
 
-    def map(self, function: Callable[[Any, Any, Any], R]) -> list[R]:
+    def map[R](self, function: Callable[[Any, Any, Any], R]) -> list[R]:
         """A pass: the function of each partition's encoded rows, grades and any weights."""
         A, labels = self.A, self.labels
         blocks = partitions(A), partitions(labels.grade), partitions_beside(A, labels.weight)
-        return list(dask.compute(*map(dask.delayed(function), *blocks)))
+        return list(dask.compute(*map(dask.delayed(function), *blocks, strict=True)))
 
     def transformed(self, function: Callable[[Any], Any], width: int) -> Any:
         """A lazy array, from the function of each partition's encoded rows."""

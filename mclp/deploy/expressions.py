@@ -89,7 +89,7 @@ class Program:
     outputs: dict[str, Ref] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: Any) -> "Program":
+    def of(cls, model: Any) -> Program:
         if not isinstance(model, DeployableModel):
             raise InputError(
                 f"An export holds a linear model of two classes or a scorecard, and no "

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,6 @@ from mclp.labels import check_weights
 from mclp.reading import ReadOptions
 from mclp.solving.limits import MAX_COLUMNS, MAX_DENSE_COLUMNS, MAX_SPARSE_COLUMNS, check_columns
 from mclp_formulations.features import find_column
-
-R = TypeVar("R")
 
 _BLOCK_CELLS = 1 << 22  # encoded at a time by each thread, in scoring
 
@@ -102,7 +100,7 @@ class Encoder:
         """Those with a feature that the scorer uses."""
         return list(dict.fromkeys(f.column for f in compress(self.features_, scorer.used)))
 
-    def apply(
+    def apply[R](
         self,
         function: Callable[[Any], R],
         X: Any,
@@ -208,7 +206,7 @@ class Encoder:
     def adopt_numbers(self, names: Sequence[str], means: Any, named: bool) -> Self:
         """Take each column as it stands."""
         spellings = (Spelling(name, "number", dialect=",", decimal=".", unit="") for name in names)
-        return self.adopt(spellings, map(Number, names, means.tolist()), named)
+        return self.adopt(spellings, map(Number, names, means.tolist(), strict=True), named)
 
     @cached_property
     def passes_through(self) -> bool:

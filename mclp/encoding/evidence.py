@@ -47,7 +47,7 @@ class Evidence:
     truths: set[bool] = field(default_factory=set)
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "Evidence":
+    def of(cls, table: Table, name: str) -> Evidence:
         found, cells = cls(dialects={table.dialect}), table.cells[name]
         if isinstance(cells.dtype, pd.CategoricalDtype):
             found.traits.add("exact")
@@ -73,7 +73,7 @@ class Evidence:
             found.orders, found.years = dates.proof, dates.years
         return found
 
-    def __add__(self, other: "Evidence") -> "Evidence":
+    def __add__(self, other: Evidence) -> Evidence:
         both = Evidence(**{name: own | vars(other)[name] for name, own in vars(self).items()})
         both.rows = self.rows + other.rows
         both.values = both.values if len(self.values) < 10 * _SAMPLE else self.values

@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     cut: int = 0
 
     @classmethod
-    def of(cls, values: Floats, weight: Floats | None, cut: int = 0) -> "Counts":
+    def of(cls, values: Floats, weight: Floats | None, cut: int = 0) -> Counts:
         bits = (values + 0.0).view(np.int64)
         if len(bits) > _MOST_VALUES:
             some = np.sort(bits[:: len(bits) // (4 * _MOST_VALUES) + 1])
@@ -46,16 +46,16 @@ class Counts(NamedTuple):
         return cls(values[order], masses[order], cut)
 
     @classmethod
-    def heaviest(cls, values: Floats, weight: Floats | None) -> "Counts":
+    def heaviest(cls, values: Floats, weight: Floats | None) -> Counts:
         """Exact values, of which the lighter are left out."""
         distinct, codes = np.unique(values, return_inverse=True)
         found = cls(distinct, np.bincount(codes, weight).astype(np.float64))
         return found.where(np.sort(found.weights.argsort()[-_MOST_VALUES:]))
 
-    def where(self, chosen: Any) -> "Counts":
+    def where(self, chosen: Any) -> Counts:
         return Counts(self.values[chosen], self.weights[chosen], self.cut)
 
-    def joined(self, other: "Counts") -> "Counts":
+    def joined(self, other: Counts) -> Counts:
         both = np.append(self.values, other.values), np.append(self.weights, other.weights)
         return Counts.of(*both, max(self.cut, other.cut))
 

@@ -69,7 +69,7 @@ class Values:
     @classmethod
     def of(
         cls, cells: pd.Series, weight: Floats | None, counted: bool, codes: tuple[float, ...]
-    ) -> "Values":
+    ) -> Values:
         values, weight, gaps, special = _present(cells, weight, codes)
         return cls(
             *_sums(values, weight),
@@ -81,7 +81,7 @@ class Values:
             special,
         )
 
-    def __add__(self, other: "Values") -> "Values":
+    def __add__(self, other: Values) -> Values:
         return Values(
             self.total + other.total,
             self.weight + other.weight,
@@ -137,15 +137,15 @@ class Far:
         weight: Floats | None,
         fences: tuple[float, float],
         codes: tuple[float, ...],
-    ) -> "Far":
+    ) -> Far:
         values, weight, *_ = _present(cells, weight, codes)
         held = values.clip(*fences)
         far = held != values
         outside = values[far], np.ones(far.sum()) if weight is None else weight[far]
         return cls(*_sums(held, weight), Counts.heaviest(*outside), _sides(*outside, fences))
 
-    def __add__(self, other: "Far") -> "Far":
-        counts = Counts.heaviest(*map(np.append, self.counts[:2], other.counts[:2]))
+    def __add__(self, other: Far) -> Far:
+        counts = Counts.heaviest(*map(np.append, self.counts[:2], other.counts[:2], strict=True))
         sums = self.total + other.total, self.weight + other.weight
         return Far(*sums, counts, self.sides + other.sides)
 
@@ -187,7 +187,7 @@ class Texts:
     weights: Counter[Any]
 
     @classmethod
-    def of(cls, cells: pd.Series, weight: Floats | None) -> "Texts":
+    def of(cls, cells: pd.Series, weight: Floats | None) -> Texts:
         if len(cells.cat.categories) > MAX_TEXTS and cells.nunique() > MAX_TEXTS:
             return cls(None, Counter())
         codes, texts = factorize(cells)
@@ -199,7 +199,7 @@ class Texts:
             weights[texts[j]] += masses[j].item()
         return cls(rows, weights)
 
-    def __add__(self, other: "Texts") -> "Texts":
+    def __add__(self, other: Texts) -> Texts:
         if self.rows is None or other.rows is None or len(self.rows | other.rows) > MAX_TEXTS:
             return Texts(None, Counter())
         return Texts(self.rows + other.rows, self.weights + other.weights)
@@ -273,7 +273,7 @@ def _each(functions: Mapping[str, Any], typed: Typed, weight: Floats | None) -> 
 def merge(first: Any, second: Any) -> Any:
     """The summaries of two blocks of rows together, in tuples or by name."""
     if isinstance(first, tuple):
-        return tuple(map(merge, first, second))
+        return tuple(map(merge, first, second, strict=True))
     if isinstance(first, Counter):  # adding would drop a count of zero
         return Counter({name: first[name] + second[name] for name in {**first, **second}})
     if isinstance(first, Mapping):

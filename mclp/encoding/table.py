@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -10,8 +10,6 @@ from mclp.encoding.cells import without
 from mclp.errors import InputError
 from mclp.reading import ReadOptions
 from mclp_formulations.features import match_name, suggest
-
-Parsed = TypeVar("Parsed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +49,7 @@ class Table:
         """Its cells, without those that the options or ``missing`` call missing."""
         return without(self.cells[self.find(name)], [*self.missing, *missing])
 
-    def parsed(
+    def parsed[Parsed](
         self, kind: Callable[[pd.Series], Parsed], name: str, missing: tuple[str, ...] = ()
     ) -> Parsed:
         """The column as ``Numbers``, ``Dates`` or ``as_levels``. Learning and reading share it."""

@@ -6,15 +6,11 @@ The solver's threads are separate: they borrow BLAS's cores, and load SciPy to d
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _LONG = 20_000
 
 
-def each(function: Callable[[T], R], pieces: Iterable[T], rows: int) -> list[R]:
+def each[T, R](function: Callable[[T], R], pieces: Iterable[T], rows: int) -> list[R]:
     if rows < _LONG:
         return list(map(function, pieces))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:

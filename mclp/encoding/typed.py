@@ -28,7 +28,7 @@ class TypedColumns:
     def __len__(self) -> int:
         return self.X.shape[0] if self.rows is None else len(self.rows)
 
-    def take(self, rows: Any) -> "TypedColumns":
+    def take(self, rows: Any) -> TypedColumns:
         return replace(self, rows=np.arange(len(self))[rows])
 
     def __getitem__(self, name: str) -> pd.Series:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,7 +31,6 @@ from mclp.reading import ReadOptions
 if TYPE_CHECKING:
     from mclp.cluster.training import Survey
 
-R = TypeVar("R")
 Unseen = Literal["average", "error"]
 Order = tuple[Any, ...]  # the classes from left to right
 
@@ -148,7 +147,7 @@ class EncodedModel(ABC):
             raise InputError(f"unseen must be 'average' or 'error', not {self.unseen!r}.")
         return self.unseen == "error"
 
-    def _apply(self, function: Callable[[Any], R], X: Any, see: Any = None) -> list[R]:
+    def _apply[R](self, function: Callable[[Any], R], X: Any, see: Any = None) -> list[R]:
         """The function of each block of encoded rows."""
         self._require_fitted()
         X, encoder = self._check_columns(X, reset=False), copy(self.encoder_)

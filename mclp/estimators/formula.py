@@ -36,7 +36,7 @@ class NumberRule:
     @classmethod
     def of(
         cls, column: Number, pieces: Sequence[Piece], heights: Sequence[float], unseen: float
-    ) -> "NumberRule":
+    ) -> NumberRule:
         """``pieces`` are of its first feature, and ``heights`` what each indicator adds."""
         plain = cls(column.name, tuple(pieces), {}, 0.0).at
         by_label = dict(zip([*column.codes, *column.marked, "gap"], heights, strict=False))
@@ -77,7 +77,7 @@ class LevelRule:
     @classmethod
     def of(
         cls, column: Category, offset: float, heights: Sequence[float], unseen: float
-    ) -> "LevelRule":
+    ) -> LevelRule:
         base = [offset] * (column.base is not None)
         return cls(column.name, (*(offset + height for height in heights), *base, unseen))
 
@@ -133,7 +133,7 @@ class Formula:
     points: Points | None = None
 
     @classmethod
-    def of_plane(cls, plane: Plane, columns: Sequence[Column]) -> "Formula":
+    def of_plane(cls, plane: Plane, columns: Sequence[Column]) -> Formula:
         places, used, parts = spans(columns), {}, dict[str, Rule]()
         for column in columns:
             heights = (0.0 - plane.coef[places[column.name]]).tolist()

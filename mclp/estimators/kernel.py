@@ -82,7 +82,7 @@ class KernelMap:
             out[rows] = plane.score(values)
         return out
 
-    def independent(self) -> "KernelMap":
+    def independent(self) -> KernelMap:
         """Without the landmarks that the others all but span, by a pivoted QR factorisation."""
         from scipy.linalg import qr
 
@@ -91,7 +91,7 @@ class KernelMap:
         size = np.abs(triangle.diagonal())
         return replace(self, landmarks=self.landmarks[order[size >= _DEPENDENT * size[0]]])
 
-    def whitened(self) -> "KernelMap":
+    def whitened(self) -> KernelMap:
         from sklearn.kernel_approximation import Nystroem
 
         count, settings = len(self.landmarks), {"gamma": self.gamma, "degree": self.degree}

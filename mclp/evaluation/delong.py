@@ -26,7 +26,7 @@ class Interval(NamedTuple):
     high: float
 
     @classmethod
-    def around(cls, centre: float, reach: float, lowest: float = 0.0) -> "Interval":
+    def around(cls, centre: float, reach: float, lowest: float = 0.0) -> Interval:
         """``centre`` plus and minus ``reach``, kept within ``lowest`` and 1."""
         return cls(*np.clip([centre - reach, centre + reach], lowest, 1.0).tolist())
 

@@ -125,7 +125,7 @@ class Plan:
     counts: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, table: Table, roles: Roles) -> "Plan":
+    def of(cls, table: Table, roles: Roles) -> Plan:
         single = {key: vars(roles)[key] for key in ("target", "weight", "group", "time")}
         found: dict[str, Any] = {key: name and table.find(name) for key, name in single.items()}
         excluded = {*found.values(), *map(table.find, roles.ignore)}
@@ -151,7 +151,7 @@ class Plan:
         left_out |= {found[role]: f"the {role}" for role in ("group", "time") if found[role]}
         return cls(replace(roles, **found), features, table.options, tuple(notes), left_out)
 
-    def completed(self, total: Callable[[Callable[[Table], Any]], Any]) -> "Plan":
+    def completed(self, total: Callable[[Callable[[Table], Any]], Any]) -> Plan:
         """With the schema and the labels, from ``total``: a function's sum over all the parts."""
         roles = self.roles
         names = list(dict.fromkeys(filter(None, [*self.features, roles.weight, roles.time])))

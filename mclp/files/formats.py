@@ -55,7 +55,7 @@ def read_format(name: str, content: Any, options: ReadOptions) -> Table:
         raise InputError(f"Its format is {name}. mclp reads delimited text, {', '.join(_READERS)}.")
     try:
         found = _READERS[name](content, options)
-    except (InputError, UnicodeError, MemoryError):
+    except InputError, UnicodeError, MemoryError:
         raise
     except Exception as error:  # each library has errors of its own for a damaged file
         raise InputError(f"It is no readable {name} file ({error}).") from error

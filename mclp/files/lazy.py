@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import dask.dataframe as dd
@@ -19,8 +19,6 @@ from mclp.files.dataset import Dataset, Plan, Roles
 from mclp.files.parts import Part
 from mclp.reading import ReadOptions
 
-R = TypeVar("R")
-
 
 def find_parts(path: Path, options: ReadOptions) -> list[Part]:
     split = partial(parts.split, options=options, size=parts.PART_BYTES)
@@ -28,7 +26,7 @@ def find_parts(path: Path, options: ReadOptions) -> list[Part]:
     return [part for file in found for part in file]
 
 
-def map_parts(function: Callable[[Table], R], found: Sequence[Part], client: Any) -> Iterator[R]:
+def map_parts[R](function: Callable[[Table], R], found: Sequence[Part], client: Any) -> Iterator[R]:
     """The function's result for each part in turn, computed a few parts at a time."""
     batch = 2 * (sum(client.nthreads().values()) if client else os.cpu_count() or 1)
     shared = dask.delayed(function)
@@ -54,7 +52,7 @@ def _task(part: Part, function: Any) -> Any:
     return dask.delayed(_apply)(dask.delayed(part, traverse=False), function)
 
 
-def _apply(part: Part, function: Callable[[Table], R]) -> R:
+def _apply[R](part: Part, function: Callable[[Table], R]) -> R:
     table = part.read()
     try:
         result = function(table)

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
-from typing import TypeVar
 
 from mclp.grids.store import Row, Store
 from mclp.progress import progress
 
-T = TypeVar("T")
 
-
-def run_grid(
+def run_grid[T](
     runs: Mapping[str, T],
     make: Callable[[Mapping[str, T]], Generator[Row]],
     description: str,

@@ -35,7 +35,7 @@ class Store:
                 row = json.loads(line)
                 if not (newer := row["format"] > self.format):
                     rows[row["key"]] = self.whole(row)
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 if number == len(lines) or not line.strip():
                     continue
                 raise InputError(f"Line {number} of {path} is not a saved run.") from None

@@ -40,7 +40,7 @@ def reading_line(card: Card) -> str:
 def readable(table: pd.DataFrame, card: Card) -> pd.DataFrame:
     """A points table as text, with no column that earns nothing."""
     table = table[~table.column.isin([part.name for part in card.characteristics if part.is_flat])]
-    values = list(map(_value, table.value, table.levels))
+    values = list(map(_value, table.value, table.levels, strict=True))
     shown = {
         "Column": table.column,
         "Value": values,

@@ -157,7 +157,9 @@ def comparison_line(result: "Comparison") -> str:
 
 def comparison_table(result: "Comparison") -> pd.DataFrame:
     table, measure = result.table.reset_index(), result.measure
-    table["interval"] = list(map(span, table[f"{measure}_low"], table[f"{measure}_high"]))
+    table["interval"] = list(
+        map(span, table[f"{measure}_low"], table[f"{measure}_high"], strict=True)
+    )
     table["p_value"] = table.p_value.map(p_value)
     if result.order:
         heading = "Rank correlation"

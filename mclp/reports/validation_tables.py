@@ -87,7 +87,7 @@ def sections(result: "Validation") -> Iterator[Section]:
         if "gini" in segments:
             ends = segments.reindex(columns=["gini_low", "gini_high"])
             segments = segments.copy()
-            intervals = list(map(span, ends.gini_low, ends.gini_high))
+            intervals = list(map(span, ends.gini_low, ends.gini_high, strict=True))
             segments.insert(segments.columns.get_loc("gini") + 1, "interval", intervals)
         name = str(segments.index.name)
         yield Section(

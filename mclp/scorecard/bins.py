@@ -99,7 +99,9 @@ def _round_edges(x: Floats, weight: Floats, dated: bool) -> Floats:
         common = ends[1:][ends[1:] == ends[:-1]]
         ends = np.unique(np.r_[ends, common - 1, common + 1].clip(0, len(values) - 1))
     rounded = roundest_day if dated else roundest
-    return np.array(list(map(rounded, values[ends[:-1]].tolist(), values[ends[1:]].tolist())))
+    return np.array(
+        list(map(rounded, values[ends[:-1]].tolist(), values[ends[1:]].tolist(), strict=True))
+    )
 
 
 def _best_edges(

@@ -74,7 +74,7 @@ def explain(
     return pd.DataFrame(table)
 
 
-def wordings(specs: Mapping[str, "ColumnSpec"], columns: Sequence[Column]) -> Iterator[Wording]:
+def wordings(specs: "Mapping[str, ColumnSpec]", columns: Sequence[Column]) -> Iterator[Wording]:
     for column in (column for column in columns if column.name in specs and column.features):
         for key, reason in specs[column.name].reasons.items():
             yield Wording(column.name, _case(column, key), reason.code, reason.text)

@@ -31,7 +31,7 @@ class _Reach:
     weights: Floats
 
     @classmethod
-    def of(cls, pile: float, x: Floats, weight: Floats) -> "_Reach":
+    def of(cls, pile: float, x: Floats, weight: Floats) -> _Reach:
         others = x != pile
         on_pile = weight.sum() - weight @ others
         # So many rows at either end weigh enough, and finding them needs no sort.
@@ -43,13 +43,13 @@ class _Reach:
         values, place = np.unique(x, return_inverse=True)
         return cls(pile, on_pile, values, sum_by(place, weight, len(values)))._outermost()
 
-    def __add__(self, other: "_Reach") -> "_Reach":
+    def __add__(self, other: _Reach) -> _Reach:
         values = np.append(self.values, other.values)
         order, weights = values.argsort(), np.append(self.weights, other.weights)
         both = _Reach(self.pile, self.on_pile + other.on_pile, values[order], weights[order])
         return both._outermost()
 
-    def _outermost(self) -> "_Reach":
+    def _outermost(self) -> _Reach:
         up_to = self.weights.cumsum()
         kept = np.minimum(up_to - self.weights, self.weights.sum() - up_to) <= LEAST_ROWS
         return _Reach(self.pile, self.on_pile, self.values[kept], self.weights[kept])
@@ -64,12 +64,12 @@ class Extent:
     reach: Mapping[int, _Reach]
 
     @classmethod
-    def of(cls, A: Any, weight: Floats, piles: Mapping[int, float]) -> "Extent":
+    def of(cls, A: Any, weight: Floats, piles: Mapping[int, float]) -> Extent:
         rows = slice(None) if weight.all() else weight > 0
         reach = {j: _Reach.of(pile, column(A, j)[rows], weight[rows]) for j, pile in piles.items()}
         return cls(weight.sum(), weight @ A, reach)
 
-    def __add__(self, other: "Extent") -> "Extent":
+    def __add__(self, other: Extent) -> Extent:
         reach = {j: own + other.reach[j] for j, own in self.reach.items()}
         return Extent(self.total + other.total, self.sums + other.sums, reach)
 

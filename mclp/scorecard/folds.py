@@ -40,7 +40,7 @@ class Subset:
     weight: Floats
     group: NDArray[np.intp] | None = None
 
-    def distinct(self, key: Floats) -> "Subset":
+    def distinct(self, key: Floats) -> Subset:
         """Equal rows as one, so that no copy of a held-out row is left to train on.
 
         Values that occur with both labels are shared by many people, not copied from one. Their
@@ -62,7 +62,7 @@ class Subset:
         rows = Subset(self.index[used[first][cell]], label > 0, total / pieces)
         return rows[np.arange(len(cell)).repeat(pieces)]
 
-    def __getitem__(self, rows: NDArray[Any] | slice) -> "Subset":
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Subset:
         group = None if self.group is None else self.group[rows]
         return Subset(self.index[rows], self.is_positive[rows], self.weight[rows], group)
 
@@ -78,7 +78,7 @@ class Subset:
         total = self.weight.cumsum()
         return total.searchsorted((np.arange(count) + 0.5) * (total[-1] / count))
 
-    def thinned(self, most: int) -> "Subset":
+    def thinned(self, most: int) -> Subset:
         """At most ``most`` rows of each class, which keep the class's total weight."""
         weight = self.weight.copy()
         for members in (self.is_positive, ~self.is_positive):
@@ -87,14 +87,14 @@ class Subset:
                 weight[members] = drawn * (weight[members].sum() / most)
         return replace(self, weight=weight)[weight > 0]
 
-    def for_training(self, most: int) -> "Subset":
+    def for_training(self, most: int) -> Subset:
         """Thinned, with weights that make the penalty follow the noise of what is left."""
         kept = self.thinned(most)
         return replace(
             kept, weight=kept.weight * min(most / np.bincount(self.is_positive).min(), 1)
         )
 
-    def folds(self, most: int) -> Iterator[tuple["Subset", "Subset"]]:
+    def folds(self, most: int) -> Iterator[tuple[Subset, Subset]]:
         """Stratified training and held-out rows, with ``most`` training rows of each class."""
         count = min(_FOLDS, self.fewest)
         if count < 2:

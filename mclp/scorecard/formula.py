@@ -61,7 +61,12 @@ def _rule(part: Characteristic, column: Any, convert: Any) -> Rule:
         return LevelRule.of(column, convert(part.offset), heights, unseen)
     if isinstance(first, Bins):
         pieces = list(
-            map(Piece, [*first.edges, inf], convert(part.offset + np.array(first.effects)))
+            map(
+                Piece,
+                [*first.edges, inf],
+                convert(part.offset + np.array(first.effects)),
+                strict=True,
+            )
         )
     else:
         values = convert(part.offset + first.at(first.knots))

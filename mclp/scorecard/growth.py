@@ -43,7 +43,7 @@ class Dictionary:
     freedom: Freedom
     factors: list[Ramp]
 
-    def within(self, kept: Any) -> "Dictionary":
+    def within(self, kept: Any) -> Dictionary:
         """That of the features which are kept, if not all are."""
         if kept is None:
             return self

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ from mclp.solving.data.problem import Problem
 if TYPE_CHECKING:
     from mclp.cluster.training import Survey
 
-R = TypeVar("R")
 Index = NDArray[np.intp]
 
 # Terms that are filled less than this, as those of many categories are, solve faster when sparse.
@@ -61,7 +60,7 @@ class TrainingRows(Protocol):
     def take(self, *subsets: Subset) -> list[Excerpt]:
         """All in one pass."""
 
-    def map(self, function: Callable[[Any, Any, Floats], R]) -> list[R]:
+    def map[R](self, function: Callable[[Any, Any, Floats], R]) -> list[R]:
         """A pass: the function of each block's encoded rows, labels and weights, in order."""
 
     def problem(self, terms: Terms) -> Problem:
@@ -82,7 +81,7 @@ class InMemory:
         table = self._whole.table
         return [Excerpt(by_column(self.A[s.index]), s, table.take(s.index)) for s in subsets]
 
-    def map(self, function: Callable[[Any, Any, Floats], R]) -> list[R]:
+    def map[R](self, function: Callable[[Any, Any, Floats], R]) -> list[R]:
         return [function(self._whole.A, self.everyone.is_positive, self.everyone.weight)]
 
     def problem(self, terms: Terms) -> Problem:
@@ -109,7 +108,7 @@ class OnDask:
         places = ((wanted.searchsorted(subset.index), subset) for subset in subsets)
         return [Excerpt(by_column(A[at]), subset, table.take(at)) for at, subset in places]
 
-    def map(self, function: Callable[[Any, Any, Floats], R]) -> list[R]:
+    def map[R](self, function: Callable[[Any, Any, Floats], R]) -> list[R]:
         def of_block(A: Any, grade: Any, weight: Floats | None) -> R:
             return function(
                 by_column(A), grade == 0, np.ones(len(grade)) if weight is None else weight

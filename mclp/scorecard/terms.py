@@ -68,7 +68,7 @@ class Terms:
                 knots[j] = knots[j][:1]
         return cls(encoded, knots)
 
-    def bent(self, A: Any, straight: Collection[str] = ()) -> "Terms":
+    def bent(self, A: Any, straight: Collection[str] = ()) -> Terms:
         """These lines cut at the quantiles of some rows, except in the ``straight`` columns."""
         numbers = [
             j for j, f in enumerate(self.encoded) if f.kind == "number" and f.column not in straight
@@ -118,11 +118,11 @@ class Terms:
         first, second = self.encoded[product.first.feature], self.encoded[product.second.feature]
         return first.column, second.column
 
-    def without_priors(self) -> "Terms":
+    def without_priors(self) -> Terms:
         details = tuple((term, feature._replace(prior=0.0)) for term, feature in self.details)
         return Terms([feature._replace(prior=0.0) for feature in self.encoded], self.knots, details)
 
-    def keeping(self, used: Any) -> "Terms":
+    def keeping(self, used: Any) -> Terms:
         """Without the details that are not ``used``, which has an entry for each term."""
         return replace(self, details=tuple(compress(self.details, used[self.plain :])))
 

@@ -92,7 +92,7 @@ class Excerpts(NamedTuple):
     tests: list[Subset]
 
     @classmethod
-    def of(cls, rows: TrainingRows, sample: Subset, curves: Terms, bins: bool) -> "Excerpts":
+    def of(cls, rows: TrainingRows, sample: Subset, curves: Terms, bins: bool) -> Excerpts:
         most = max(_TRAINING_ROWS, _ROWS_PER_TERM * len(curves.features))
         trains, tests = map(list, zip(*sample.folds(most), strict=True))
         binning = [sample.thinned(_BINNING_ROWS)] if bins else []
@@ -102,7 +102,7 @@ class Excerpts(NamedTuple):
         ]
         return cls(folds, found[2 * len(tests)], found[-1] if bins else None, tests)
 
-    def keeping(self, final: Any, choose: Callable[[Excerpt], Any]) -> "Excerpts":
+    def keeping(self, final: Any, choose: Callable[[Excerpt], Any]) -> Excerpts:
         """With the ``final`` features. A fold chooses its own, or it would flatter them."""
         folds = [_Fold(a._replace(kept=choose(a)), b) for a, b in self.folds]
         binning = self.binning and self.binning._replace(kept=final)

@@ -61,7 +61,7 @@ def gram(Z: Any, weight: Vector) -> Vector:
         return part(slice(None))
     parts = 2 * min(len(Z) // (2 * length), _MOST_PAIRS_OF_PARTS)
     edges = np.linspace(0, len(Z), parts + 1).astype(int)
-    return reduce(add, threads.map(part, list(map(slice, edges, edges[1:]))))
+    return reduce(add, threads.map(part, list(map(slice, edges[:-1], edges[1:], strict=True))))
 
 
 class Groups:

@@ -8,12 +8,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from mclp.errors import InputError, SolveError
 from mclp_solvers import Status
-
-R = TypeVar("R")
 
 PHASES = ("prepare", "pilot", "build", "transfer", "solve", "certify")
 # How far a step that cannot be interrupted may run past the limit, which holds within a second.
@@ -64,7 +61,7 @@ class Clock:
         if self.remaining <= max(needs - OVERRUN_SECONDS, 0):
             raise self.out_of_time()
 
-    def within_limit(self, work: Callable[[], R]) -> R:
+    def within_limit[R](self, work: Callable[[], R]) -> R:
         """Do the work, or interrupt it at the limit as Ctrl-C would.
 
         This is for code that never looks at a clock: Pyomo's, the encoder's and the user's own.

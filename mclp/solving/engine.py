@@ -155,7 +155,7 @@ class Engine:
                         self._why_whole = f" {limits.why_whole(str(needs))}"
                 data = replace(data, sample_rows=self.problem.sample_rows(formulation))
                 return assemble(formulation, data, self.constraints), data
-        except (MCLPError, MemoryError):
+        except MCLPError, MemoryError:
             raise
         except Exception as error:  # from the user's own code, or from Pyomo's reading of it
             kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "

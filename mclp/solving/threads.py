@@ -5,13 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 @cache
@@ -47,7 +44,7 @@ class _Threads:
                 if not self._solves:
                     self._limit.restore_original_limits()
 
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if self._workers == 1 or len(items) < 2:
             return [function(item) for item in items]
         with ThreadPoolExecutor(self._workers) as pool:

@@ -32,7 +32,7 @@ class Across:
     runs: pd.DataFrame
     measure: str
 
-    def by(self, measure: str) -> "Across":
+    def by(self, measure: str) -> Across:
         """The same fits, judged by another measure."""
         return replace(self, measure=_checked(measure))
 

@@ -89,6 +89,6 @@ def _of_model(model: Any) -> str:
     parts += [inner for part in parts for inner in listed(part)]
     try:
         values = joblib.hash(model)
-    except (pickle.PicklingError, AttributeError, TypeError):  # it holds a local function or class
+    except pickle.PicklingError, AttributeError, TypeError:  # it holds a local function or class
         values = digest(cloudpickle.dumps(model))
     return repr((values, [code_of(part, _METHODS) for part in parts]))

@@ -52,7 +52,7 @@ class ForeignClassifier(EncodedClassifier):
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
-    ) -> "ForeignClassifier":
+    ) -> ForeignClassifier:
         """The ``groups`` are for a search's own folds."""
         X, labels = self._check_training(X, y, sample_weight)
         A = X if self._wants_raw_columns else self._fit_encoder(X, labels)

@@ -185,7 +185,7 @@ class _Follower(LinearModel):
         self.engine = Engine(self.problem, (), backend, self.method)
         return self
 
-    def encodes_as(self, other: "_Follower") -> bool:
+    def encodes_as(self, other: _Follower) -> bool:
         """A fixed boundary, or no gap, changes the features."""
         return vars(self._new_encoder()) == vars(other._new_encoder())
 

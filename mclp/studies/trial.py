@@ -52,12 +52,12 @@ class Sample:
         positive: Any,
         sample_weight: ArrayLike | None,
         groups: Any = None,
-    ) -> "Sample":
+    ) -> Sample:
         check_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
         return cls.of_labels(X, binary_labels(y, positive, sample_weight), groups)
 
     @classmethod
-    def of_labels(cls, X: Any, labels: Labels | Graded, groups: Any) -> "Sample":
+    def of_labels(cls, X: Any, labels: Labels | Graded, groups: Any) -> Sample:
         X = as_pandas(X)
         if sparse.issparse(X):
             X = X.tocsr()

@@ -39,7 +39,7 @@ class Rows:
     bands: Mapping[str, Bands]
 
     @classmethod
-    def of(cls, model: Any, X: Any, positive: Floats | None, weight: Floats | None) -> "Rows":
+    def of(cls, model: Any, X: Any, positive: Floats | None, weight: Floats | None) -> Rows:
         """``X`` is checked already. A column that is not scored may be absent or faulty."""
         encoder, typed = copy(model.encoder_), dict[str, pd.Series]()
         encoder.reading = model.reading
@@ -61,7 +61,7 @@ class Rows:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
         if len(parts) == 1:
             return parts[0]
         names = [name for name in parts[0].bands if all(name in part.bands for part in parts)]
@@ -83,7 +83,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.score)
 
-    def __getitem__(self, rows: Any) -> "Rows":
+    def __getitem__(self, rows: Any) -> Rows:
         bands = {name: own[rows] for name, own in self.bands.items()}
         return Rows(
             self.score[rows], self.positive[rows], self.weight[rows], self.unseen[rows], bands

@@ -79,7 +79,7 @@ def _call(
         if program.is_quadratic or backend.interior:
             answer = _finished(answer, program)
         return _well_formed(smaller.restore(answer), smaller.whole) if smaller else answer
-    except (SetupError, MemoryError):
+    except SetupError, MemoryError:
         raise
     except Exception as error:
         return Answer(Status.ERROR, f"{backend.name} raised {type(error).__name__}: {error}")

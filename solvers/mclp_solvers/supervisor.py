@@ -16,7 +16,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import IO, Self, TypeVar
+from typing import IO, Self
 
 import cloudpickle
 import psutil
@@ -24,8 +24,6 @@ import psutil
 from mclp.errors import MCLPError
 from mclp_solvers import worker
 from mclp_solvers.program import SetupError
-
-T = TypeVar("T")
 
 POLL_SECONDS = 0.05  # between looks at a worker's memory, and at whether it is still wanted
 
@@ -128,7 +126,7 @@ class Worker:
             )
         return False
 
-    def call(self, function: Callable[[], T], limits: Limits) -> T:
+    def call[T](self, function: Callable[[], T], limits: Limits) -> T:
         """Return ``function()``, or raise what it raised, or else a kind of ``WorkerEnded``."""
         try:
             request = sys.path, os.getcwd(), cloudpickle.dumps(function)
@@ -215,7 +213,7 @@ class Pool:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._idle.clear)
 
-    def call(self, function: Callable[[], T], limits: Limits) -> T:
+    def call[T](self, function: Callable[[], T], limits: Limits) -> T:
         """``Worker.call``, from any number of threads at once."""
         taken = self._take()
         try:

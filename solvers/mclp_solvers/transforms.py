@@ -21,7 +21,7 @@ class Scaling:
     cost: float
 
     @classmethod
-    def of(cls, program: LinearProgram, deadline: float = math.inf) -> "Scaling":
+    def of(cls, program: LinearProgram, deadline: float = math.inf) -> Scaling:
         """Bring the entries near 1 in geometric mean (Curtis and Reid, by alternating sweeps).
 
         Any factors are valid, so the sweeps end at ``deadline``, a reading of ``time.monotonic``.

@@ -21,8 +21,8 @@ class Sums(NamedTuple):
     gap: Vector
     weight: Vector
 
-    def __add__(self, other: Any) -> "Sums":
-        return Sums(*map(np.add, self, other))
+    def __add__(self, other: Any) -> Sums:
+        return Sums(*map(np.add, self, other, strict=True))
 
 
 class BlockHinges:

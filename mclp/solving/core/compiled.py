@@ -60,10 +60,10 @@ class Core:
     def is_quadratic(self) -> bool:
         return self.program.is_quadratic or self.subtotals.curvature is not None
 
-    def changed(self, **parts: Any) -> "Core":
+    def changed(self, **parts: Any) -> Core:
         return replace(self, program=replace(self.program, **parts))
 
-    def part(self, rows: Index, columns: Index) -> "Core":
+    def part(self, rows: Index, columns: Index) -> Core:
         """These rows and columns of the program, for the fast method to solve.
 
         Of the names, it keeps those by which columns are priced.

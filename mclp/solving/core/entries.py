@@ -27,7 +27,7 @@ class Entries:
     hessian: Cells | None
 
     @classmethod
-    def of(cls, lp: LinearProgram) -> "Entries":
+    def of(cls, lp: LinearProgram) -> Entries:
         hessian = None if lp.hessian is None else _cells(lp.hessian)
         bounds = lp.row_lower, lp.row_upper, lp.cost, lp.lower, lp.upper
         return cls(*_cells(lp.matrix), *bounds, lp.integer, lp.offset, hessian)

@@ -69,7 +69,7 @@ class Hinges:
     origin: Origin | None = None
 
     @classmethod
-    def none(cls, layout: Layout) -> "Hinges":
+    def none(cls, layout: Layout) -> Hinges:
         return cls(
             np.zeros((0, layout.size)), np.zeros(0), np.zeros(0), np.arange(0), layout.subtotals
         )
@@ -77,7 +77,7 @@ class Hinges:
     def __len__(self) -> int:
         return len(self.gap)
 
-    def __getitem__(self, index: Index) -> "Hinges":
+    def __getitem__(self, index: Index) -> Hinges:
         used, row = index, None
         if self.row is not None:
             used, row = renumbered(self.row[index], self.Z.shape[0])
@@ -141,7 +141,7 @@ class Hinges:
         merged = 0.0 if self.scatter is None else form_value(self.scatter, t)
         return float(self.curvature @ self.by_subtotal(overlap**2)) / 2 + merged
 
-    def narrowed(self, kept: Index, overlapping: Vector | Mask) -> "Hinges":
+    def narrowed(self, kept: Index, overlapping: Vector | Mask) -> Hinges:
         """The kept hinges, then for each subtotal a centroid of the others that overlap.
 
         ``overlapping`` is the part of each hinge's weight that goes to the centroid. The rest is
@@ -155,7 +155,7 @@ class Hinges:
             form = self.form(share) + (0.0 if self.scatter is None else self.scatter)
         return stack([self[kept], centroids(*sums, self.by_subtotal(share), self.curvature, form)])
 
-    def merged(self, group: Index) -> "Hinges":
+    def merged(self, group: Index) -> Hinges:
         """The centroid of each group. Groups are numbered from 0, and lie within a subtotal."""
         count = int(group.max(initial=-1)) + 1
         subtotal = np.zeros(count, dtype=np.intp)
@@ -165,7 +165,7 @@ class Hinges:
         gap, weight = (sum_by(group, self.weight * values, count) for values in (self.gap, 1.0))
         return self._succeeded_by(_means(Hinges(Z, gap, weight, subtotal, self.subtotals)), group)
 
-    def evened(self, subtotals: Mask) -> "Hinges":
+    def evened(self, subtotals: Mask) -> Hinges:
         """With equal weights in these subtotals. With no overlap, that changes no optimum."""
         if not subtotals.any():
             return self
@@ -176,7 +176,7 @@ class Hinges:
         mixed = self.Z @ np.sin(np.arange(1.0, self.Z.shape[1] + 1) ** 2)
         return self.spread(mixed) + np.e * self.gap + self.subtotal
 
-    def distinct(self) -> "Hinges":
+    def distinct(self) -> Hinges:
         """Equal hinges merged.
 
         A small set is also put in an order that depends on its values alone. Its optimum is
@@ -202,7 +202,7 @@ class Hinges:
         merged = replace(self[np.minimum.reduceat(order, first)], weight=weight)
         return self._succeeded_by(merged, place)
 
-    def _succeeded_by(self, merged: "Hinges", place: Index) -> "Hinges":
+    def _succeeded_by(self, merged: Hinges, place: Index) -> Hinges:
         origin = self.origin and self.origin._replace(place=place[self.origin.place])
         return replace(merged, scatter=self.scatter, origin=origin)
 

@@ -52,7 +52,7 @@ class Names:
     @classmethod
     def of(
         cls, model: Model, features: Sequence[str], variables: list[Any], owners: list[Any]
-    ) -> "Names":
+    ) -> Names:
         """``owners`` has the constraint, or the bounded variable, behind each row."""
         blocks = list(model.declared.hinges.values())
         shared = [model.coef, model.boundary, *(v for b in blocks for v in (b.alpha, b.beta))]
@@ -71,7 +71,7 @@ class Names:
             np.array([part.places for part in parts if part], dtype=int),
         )
 
-    def part(self, rows: Index, columns: Index, chosen: Index) -> "Names":
+    def part(self, rows: Index, columns: Index, chosen: Index) -> Names:
         """Where the size of each ``chosen`` coefficient stands among some rows and columns."""
         if not (len(self.size_parts) and SIZE_ROWS in self.rows):
             return Names({}, {}, {}, self.samples, self.size_parts[:0])

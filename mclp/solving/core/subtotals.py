@@ -112,10 +112,10 @@ class Subtotals:
     def most_curvature(self) -> float:
         return 0.0 if self.curvature is None else float(self.curvature.max())
 
-    def in_cost_unit(self, unit: float) -> "Subtotals":
+    def in_cost_unit(self, unit: float) -> Subtotals:
         return self if self.curvature is None else replace(self, curvature=self.curvature / unit)
 
-    def without_gaps(self) -> "Subtotals":
+    def without_gaps(self) -> Subtotals:
         layers = tuple(replace(layer, gaps=(0.0,) * len(layer.gaps)) for layer in self.layers)
         return replace(self, layers=layers)
 

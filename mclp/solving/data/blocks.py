@@ -5,7 +5,7 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import mul
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,6 @@ from mclp.solving.data.classes import Classes, Wanted
 from mclp.solving.limits import MAX_DENSE_COLUMNS, MAX_SPARSE_COLUMNS, check_columns
 from mclp.solving.threads import threads
 from mclp_formulations.data import Vector
-
-R = TypeVar("R")
 
 # About 8 MB: a block is read from memory once in a pass, and from the cache after that.
 _BLOCK_CELLS = 2**20
@@ -81,19 +79,19 @@ class Source(Protocol):
     classes: Classes
     in_memory: bool
 
-    def map(self, function: Callable[[Block], R]) -> list[R]:
+    def map[R](self, function: Callable[[Block], R]) -> list[R]:
         """One pass: the function's result for every block, in a fixed order."""
 
-    def map_labels(self, function: Callable[[Block], R]) -> list[R]:
+    def map_labels[R](self, function: Callable[[Block], R]) -> list[R]:
         """A cheaper pass, for a function that does not read ``A``."""
 
     def labels_alone(self) -> Block | None:
         """All the rows without their columns, to be kept; None if they are not in memory."""
 
-    def with_columns(self, columns: Index) -> "Source":
+    def with_columns(self, columns: Index) -> Source:
         """The same rows with some of their columns. Only rows in memory are asked."""
 
-    def keep(
+    def keep[R](
         self, function: Callable[[Block], tuple[Any, R]], reads_rows: bool = False
     ) -> tuple[int, list[R]]:
         """Keep the first part of each result, a value for each row, under a new key.
@@ -120,12 +118,12 @@ class MemorySource:
         self._whole = Block(self.A, self.grade, self.classes, weight, [], table=table)
         self._blocks = list(split(self._whole))
 
-    def map(self, function: Callable[[Block], R]) -> list[R]:
+    def map[R](self, function: Callable[[Block], R]) -> list[R]:
         return threads.map(function, self._blocks)
 
     map_labels = map
 
-    def with_columns(self, columns: Index) -> "MemorySource":
+    def with_columns(self, columns: Index) -> MemorySource:
         few = copy(self)
         few.A = self.A[:, columns] if sparse.issparse(self.A) else self.A.take(columns, axis=1)
         few.columns, few._whole = len(columns), replace(self._whole, A=few.A)
@@ -136,7 +134,7 @@ class MemorySource:
         whole = self._whole  # its weights and values may be the user's own arrays
         return Block(None, whole.grade, self.classes, *deepcopy((whole.sample_weight, whole.kept)))
 
-    def keep(
+    def keep[R](
         self, function: Callable[[Block], tuple[Any, R]], reads_rows: bool = False
     ) -> tuple[int, list[R]]:
         values, result = function(self._whole)

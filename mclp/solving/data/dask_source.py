@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import numpy as np
@@ -14,8 +14,6 @@ from mclp.partitions import count_labels, joined, partitions, partitions_beside,
 from mclp.solving.data.blocks import Block, as_matrix, check_table, column_names, split
 from mclp.solving.data.classes import Classes, Wanted
 from mclp.solving.limits import MAX_COLUMNS, check_columns
-
-R = TypeVar("R")
 
 
 class DaskSource:
@@ -31,7 +29,7 @@ class DaskSource:
         weights = partitions_beside(A, sample_weight)
         tables = table if isinstance(table, list) else partitions_beside(A, table)
 
-        counted = dask.compute(*map(dask.delayed(count_labels), labels, weights))
+        counted = dask.compute(*map(dask.delayed(count_labels), labels, weights, strict=True))
         lengths = [length for length, _ in counted]
         totals: Counter[Any] = Counter()
         for _, part in counted:
@@ -43,23 +41,23 @@ class DaskSource:
         self._parts = list(zip(parts, tables, labels, weights, strict=True))
         self._kept: list[list[Any]] = [[] for _ in parts]
 
-    def map(self, function: Callable[[Block], R]) -> list[R]:
+    def map[R](self, function: Callable[[Block], R]) -> list[R]:
         tasks = [
             dask.delayed(_map_blocks)(function, part, number)
             for number, part in enumerate(self._whole(rows=True, table=False))
         ]
         return [result for part in dask.compute(*tasks) for result in part]
 
-    def map_labels(self, function: Callable[[Block], R]) -> list[R]:
+    def map_labels[R](self, function: Callable[[Block], R]) -> list[R]:
         return list(dask.compute(*map(dask.delayed(function), self._whole(False, False))))
 
     def labels_alone(self) -> None:
         return None
 
-    def with_columns(self, columns: Any) -> "DaskSource":
+    def with_columns(self, columns: Any) -> DaskSource:
         raise NotImplementedError("columns are priced in memory only")
 
-    def keep(
+    def keep[R](
         self, function: Callable[[Block], tuple[Any, R]], reads_rows: bool = False
     ) -> tuple[int, list[R]]:
         pairs = map(dask.delayed(function, nout=2), self._whole(reads_rows, reads_rows))
@@ -89,5 +87,5 @@ def _block(
     return Block(matrix, grade, classes, weight, kept, table=check_table(table, len(grade)))
 
 
-def _map_blocks(function: Callable[[Block], R], part: Block, number: int) -> list[R]:
+def _map_blocks[R](function: Callable[[Block], R], part: Block, number: int) -> list[R]:
     return [function(block) for block in split(part, number)]

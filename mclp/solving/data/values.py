@@ -171,7 +171,7 @@ def _numbers(rule: Any, rows: Rows, subject: str) -> Vector:
         raise InputError(f"{subject} gave the shape {np.shape(values)} for {len(rows):,} rows.")
     try:
         return pd.Series(values, copy=False).to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"{subject} holds text. To choose rows by it, write where={{column: value}}."
         ) from None

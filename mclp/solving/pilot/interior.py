@@ -80,7 +80,7 @@ class Point:
     def gap_bound(self) -> float:
         return _GAP_IN_MU * self.mu
 
-    def blurred(self, hinges: Hinges, width: float) -> "Point":
+    def blurred(self, hinges: Hinges, width: float) -> Point:
         """Back up the central path from an optimum, until these hinges have kinks so wide."""
         least = hinges.weight.mean()
         mu = width * self.prices.max() * min(float(np.median(hinges.weight)) / least, 1)
@@ -135,7 +135,7 @@ class Iterate:
         self.pairs = np.array([primal, self.mu * self.boost / primal])
         self.pairs[1, self.v] = point.z
 
-    def __copy__(self) -> "Iterate":
+    def __copy__(self) -> Iterate:
         """Several times quicker than the default, which a small step would notice."""
         twin = object.__new__(Iterate)
         twin.__dict__.update(self.__dict__)

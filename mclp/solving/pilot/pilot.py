@@ -51,7 +51,7 @@ class Near(NamedTuple):
     error: float
 
     @classmethod
-    def beyond(cls, first: Point, second: Point, columns: int) -> "Near":
+    def beyond(cls, first: Point, second: Point, columns: int) -> Near:
         """One more step, along evenly spaced models."""
         x, v = 2 * second.x - first.x, np.maximum(2 * second.v - first.v, 0)
         move = float(np.linalg.norm((second.x - first.x)[:columns]))

@@ -32,7 +32,7 @@ class Position:
     clear: bool
 
     @classmethod
-    def of(cls, t: Vector, other: Vector, estimate: Estimate, sample: Drawn) -> "Position":
+    def of(cls, t: Vector, other: Vector, estimate: Estimate, sample: Drawn) -> Position:
         """The way to the ``other`` plane sizes the band's moves, and the pilot shapes them."""
         moves, tie = np.vstack([other - t, _loose_directions(estimate)]), _tie(estimate)
         few = sample.hinges.matrix(slice(None, None, len(sample.hinges) // _TYPICAL_OF + 1))
@@ -47,7 +47,7 @@ class Position:
     def t(self) -> Vector:
         return self.unit_band.t
 
-    def moved_to(self, t: Vector, overlap: Vector, estimate: Estimate | None) -> "Position | None":
+    def moved_to(self, t: Vector, overlap: Vector, estimate: Estimate | None) -> Position | None:
         """The position at a relaxation's optimum, unless its true ``overlap`` shows it astray."""
         if estimate is None or not estimate.converged:
             return None

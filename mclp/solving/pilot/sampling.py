@@ -34,7 +34,7 @@ class Drawn(NamedTuple):
     pull: Vector | float = 0.0
 
     @classmethod
-    def joined(cls, parts: Sequence["Drawn"]) -> "Drawn":
+    def joined(cls, parts: Sequence[Drawn]) -> Drawn:
         hinges, stands_for, missed, pull = zip(*parts, strict=True)
         return cls(stack(hinges), np.concatenate(stands_for), np.sum(missed, axis=0), sum(pull))
 

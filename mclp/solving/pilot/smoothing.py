@@ -35,7 +35,7 @@ class Smoothed(NamedTuple):
     steepness: Vector
 
     @classmethod
-    def joined(cls, parts: Sequence["Smoothed"]) -> "Smoothed":
+    def joined(cls, parts: Sequence[Smoothed]) -> Smoothed:
         sums, near, *each = zip(*parts, strict=True)
         return cls(reduce(add, sums), stack(near), *map(np.concatenate, each))
 

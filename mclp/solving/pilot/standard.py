@@ -42,7 +42,7 @@ class StandardForm:
     def shape(self) -> tuple[int, ...]:
         return len(self.hard), len(self.cost_x), len(self.rhs), len(self.cost_v)
 
-    def over(self, on: Mask) -> "StandardForm":
+    def over(self, on: Mask) -> StandardForm:
         """With only these entries of the plane, and the others at zero."""
         kept = np.delete(np.arange(len(self.cost_x)), np.flatnonzero(~on))
         fewer = len(self.cost_x) - len(kept)

@@ -44,7 +44,10 @@ def condense(
     hinges = BlockHinges(block, subtotals)
     residual, reach, distance = band.place(hinges)
     scores = hinges.scores(np.array(planes)) if planes else ()
-    residuals, overlapping = [residual, *map(hinges.residual, planes, scores)], residual > 0
+    residuals, overlapping = (
+        [residual, *map(hinges.residual, planes, scores, strict=True)],
+        residual > 0,
+    )
     room = max(share * overlapping.size, _LEAST_ROOM)
     # Where overlapping hinges are this rare, the optimum depends on every one of them.
     unsettled = (distance <= 1) | (overlapping & (np.count_nonzero(overlapping) <= room))

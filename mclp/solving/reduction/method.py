@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial, reduce
 from itertools import count
 from operator import add
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,8 +34,6 @@ from mclp.solving.timed_backend import TimedBackend
 from mclp_formulations.data import Vector
 from mclp_solvers import Status
 from mclp_solvers.transforms import elastic, rays
-
-R = TypeVar("R")
 
 _SAMPLES_TO_PAY = 2  # with fewer rows than this many samples, one pilot on them all is quicker
 _FURTHER_HINGE = 0.15  # what one more hinge of a row costs the pilot, beside the first
@@ -109,7 +107,7 @@ class FastMethod:
             return Progress(planes, None)
         return Progress([self._relaxed[1].t, *planes], self._relaxed[1].bound)
 
-    def one_pass(self, function: Callable[[Block], R], phase: str = "pilot") -> list[R]:
+    def one_pass[R](self, function: Callable[[Block], R], phase: str = "pilot") -> list[R]:
         """It is not begun unless there is time to measure its outcome, too."""
         self.clock.check(needs=2 * self._pass_seconds)
         began = time.perf_counter()

@@ -51,7 +51,7 @@ class Bowl:
         """That of holding these entries of the plane at zero."""
         return float(self.t[off] @ self._solved(off, self.t[off])) / 2
 
-    def without(self, off: Mask) -> "Bowl":
+    def without(self, off: Mask) -> Bowl:
         push, on = self._solved(off, self.inverse[off]), ~off
         inverse = (self.inverse - self.inverse[:, off] @ push) * np.outer(on, on)
         inverse[off, off] = 1  # so that they can be held at zero once more, at no cost

@@ -115,7 +115,7 @@ class Starter:
                 t = branch_and_bound(core, self.fast, first_only=True)[0].t
             else:
                 t = self.fast.optimum(core).t
-        except (NeedsRows, Stopped):
+        except NeedsRows, Stopped:
             return None
         fields = plane_fields(self.problem, core, data, t, self.fast.measure(core, t))
         return _Found((fields["coef"], fields["boundary"]), start, fields["collapsed"])

@@ -108,7 +108,7 @@ def _configure(solver: Any, settings: Options) -> None:
         if hasattr(type(solver), key):
             try:
                 setattr(solver, key, value)
-            except (AttributeError, TypeError, ValueError, OverflowError):
+            except AttributeError, TypeError, ValueError, OverflowError:
                 raise SetupError(f"CBC does not take the option {key}={value!r}.") from None
 
 

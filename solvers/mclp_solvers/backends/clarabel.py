@@ -76,6 +76,6 @@ def _settings(options: Options) -> clarabel.DefaultSettings:
     for key, value in options.items():
         try:
             setattr(settings, key, value)
-        except (AttributeError, TypeError, ValueError, OverflowError):
+        except AttributeError, TypeError, ValueError, OverflowError:
             raise SetupError(f"Clarabel does not take the option {key}={value!r}.") from None
     return settings

@@ -110,7 +110,7 @@ def _parameters(settings: Options) -> tuple[Any, Any]:
         try:
             for group in takers:
                 setattr(group, key, getattr(glpk, value) if isinstance(value, str) else value)
-        except (AttributeError, TypeError, OverflowError):
+        except AttributeError, TypeError, OverflowError:
             raise refusal from None
     return simplex, search
 
