@@ -4,9 +4,8 @@ The commands are timed whole, start-up included; pandas is timed after its impor
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.timing import median_seconds
+from benchmarks.timing import median_ratio, median_seconds, run_mclp, run_python
 from mclp.datasets import make_synthetic_credit
 
 
@@ -30,9 +29,11 @@ def write_file(path: Path, rows: int, decimals: int | None, raw: bool) -> None:
     csv.write_csv(pa.table(columns | {"y": y}), path)
 
 
-def command_seconds(*arguments: object) -> float:
-    command = [sys.executable, "-m", "mclp", *map(str, arguments)]
-    return median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 3, 10)
+def small_file(folder: Path) -> None:
+    write_file(path := folder / "small.csv", 1_000, None, raw=False)
+    fit = partial(run_mclp, "fit", path, "--target", "y", "-o", folder / "small.json")
+    ratio = median_ratio(fit, partial(run_python, "-c", "import pandas"))
+    print(f"mclp fit on 1,000 x 66: {median_seconds(fit):.2f} s, {ratio:.2f} times import pandas")
 
 
 def main() -> None:
@@ -43,6 +44,7 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         data, model, scores = (Path(folder, name) for name in ("data.csv", "m.json", "s.csv"))
+        small_file(Path(folder))
         write_file(data, given.rows, given.decimals, given.raw)
         print(f"{given.rows:,} x 66, {data.stat().st_size / 1e6:,.0f} MB")
         pandas = median_seconds(lambda: pd.read_csv(data), 3, 10)
@@ -53,7 +55,7 @@ def main() -> None:
             ("fit", data, "--target", "y", "-o", model),
             ("predict", model, data, "-o", scores),
         ):
-            seconds = command_seconds(*arguments)
+            seconds = median_seconds(partial(run_mclp, *arguments), 3, 10)
             print(f"mclp {arguments[0]:10} {seconds:6.2f} s, {seconds / pandas:.2f} times pandas")
 
 

@@ -94,7 +94,7 @@ def main(picture: str | None = None) -> None:
     compare("taiwan, 30,000 x 23", (A, y), R | LR)
     compare("taiwan with noise, 1,000,000 x 23", (noisy, y[drawn]), LR)
     times = {}
-    for rows in (1000, 3744, 20_000, 100_000, 1_000_000):
+    for rows in (1000, 3744, 10_000, 100_000, 1_000_000):
         data = make_synthetic_credit(rows, 66, seed=11)
         times[rows] = compare(f"{rows:,} x 66", data, (slow if rows < 5000 else {}) | R | LR)
     one_pass = median_seconds(partial(np.dot, data[0], np.ones(66)))

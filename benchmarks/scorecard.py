@@ -5,6 +5,7 @@ The exit status is 1 if it misses a target.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -26,9 +27,14 @@ from mclp.scorecard.extent import Extent, find_piles
 from mclp.scorecard.terms import Terms
 
 
-def optbinning(python: str, **request: Any) -> Any:
+def optbinning(python: str, threads: int | None = None, **request: Any) -> Any:
     command = [python, "-W", "ignore", "-m", "benchmarks.binned"]
-    output = subprocess.check_output(command, input=json.dumps(request), text=True)
+    limit = dict.fromkeys(
+        ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"] if threads else [], str(threads)
+    )
+    output = subprocess.check_output(
+        command, input=json.dumps(request), text=True, env=os.environ | limit
+    )
     return json.loads(output.splitlines()[-1])
 
 
@@ -88,8 +94,9 @@ def accuracy(options: Any) -> Iterator[tuple[str, bool]]:
 def speed(options: Any) -> Iterator[tuple[str, bool]]:
     X, y = real_sets.load("taiwan")
     ours = median_seconds(lambda: mclp.ScorecardClassifier().fit(X, y), repeats=3)
-    theirs = optbinning(options.optbinning, name="taiwan")
-    yield f"A tuned fit on taiwan: {ours:.2f} s, optbinning {theirs:.2f} s", ours <= theirs
+    one, every = (optbinning(options.optbinning, threads, name="taiwan") for threads in (1, None))
+    ratio, theirs = min(one, every) / ours, f"{one:.2f} s on one thread and {every:.2f} s on all"
+    yield f"A tuned fit on taiwan: {ours:.2f} s, optbinning {theirs}: {ratio:.1f} times", ratio >= 4
 
 
 def main() -> None:

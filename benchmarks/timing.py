@@ -1,9 +1,13 @@
 """Timing and memory measurement shared by the benchmarks."""
 
 import statistics
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 
 def median_seconds(run: Callable[[], object], repeats: int = 7, budget: float = 20.0) -> float:
@@ -21,6 +25,14 @@ def median_ratio(run: Callable[[], object], base: Callable[[], object], repeats:
     """How many times as long ``run`` takes. They alternate, so a machine's drift cancels."""
     ratios = [_seconds(run) / _seconds(base) for _ in range(repeats + 1)]
     return statistics.median(ratios[1:])
+
+
+def run_python(*arguments: object, cwd: Path | None = None) -> None:
+    command = [sys.executable, *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, cwd=cwd)
+
+
+run_mclp = partial(run_python, "-m", "mclp")
 
 
 def _seconds(run: Callable[[], object]) -> float:

@@ -12,7 +12,7 @@ import pyomo.environ as pyo
 from scipy import sparse
 
 import mclp
-from benchmarks.timing import median_seconds, peak_bytes
+from benchmarks.timing import median_ratio, median_seconds, peak_bytes
 from mclp.datasets import make_synthetic_credit
 from mclp_formulations import FORMULATIONS
 from mclp_formulations.registry import MIXED_INTEGER
@@ -99,8 +99,9 @@ def features() -> None:
     print(f"A user's formulation: {seconds(A, y, formulation=Capped()) / base:.2f} fits")
     print(f"Ten Monotone constraints: {seconds(A, y, constraints=monotone) / base:.2f} fits")
     A, y = make(3744, 66)
-    traced = median_seconds(partial(mclp.frontier, mclp.WeightedM2(), A, y, points=20))
-    print(f"A 20-point frontier: {traced:.3g} s, {traced / seconds(A, y):.1f} fits")
+    trace = partial(mclp.frontier, mclp.WeightedM2(), A, y, points=20)
+    fits = median_ratio(trace, partial(mclp.MCLPClassifier().fit, A, y))
+    print(f"A 20-point frontier: {median_seconds(trace):.3g} s, {fits:.1f} fits")
 
 
 if __name__ == "__main__":

@@ -70,11 +70,7 @@ def compare(
     if (ordered and is_suite) or (measure and not is_suite):
         raise InputError("--order is for one file, and --measure for a suite of data sets.")
     sets, listed, title = across.read_sets(data.path) if is_suite else ({}, {}, "")
-    listed = {} if model else listed
-    names = model or ([] if listed else ["ordinal"] if ordered else ["weighted-m2", "scorecard"])
-    # Ranks are among the models that were named, so a suite adds no baseline to two or more.
-    extra = [] if is_suite and len(model or listed) > 1 else [baseline]
-    models = listed | {name: _load(name, ordered) for name in [*names, *extra]}
+    models = _choose(model, listed, baseline, ordered, is_suite)
     settings: dict[str, Any] = {
         "constraints": constraints.load(),
         "fences": data.fences,
@@ -150,6 +146,18 @@ def show_comparison(result: Any) -> None:
             for key, values in pd.DataFrame(own.chosen.tolist()).items():
                 say(f"{name} chose {key} = {', '.join(map(str, values))}.")
     say("\n".join([*notes, summaries.comparison_verdict(result)]))
+
+
+def _choose(
+    named: Many, listed: dict[str, Any], baseline: str, ordered: bool, is_suite: bool
+) -> dict[str, Any]:
+    """The models that are named, or else those that a suite lists, or else the usual ones."""
+    usual = ["ordinal"] if ordered else ["weighted-m2", "scorecard"]
+    given = {name: _load(name, ordered) for name in named or ()} or listed
+    if is_suite and len(given) > 1:
+        return given  # ranks are among those alone
+    models = given or {name: _load(name, ordered) for name in usual}
+    return models | {baseline: _load(baseline, ordered)}
 
 
 def _load(text: str, ordered: bool) -> Any:

@@ -91,7 +91,7 @@ def cutoff(
     if path is None:
         table = model.cutoff_table(costs=pair)
     else:
-        from mclp.cli.validate import read_rows
+        from mclp.cli.scored_rows import read_rows
         from mclp.scorecard.cutoff import table_of_scores
 
         rows, _ = read_rows(model, path, reading, target, saved.target, weight, ())

@@ -1,7 +1,5 @@
 """``mclp validate``."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -18,15 +16,11 @@ from mclp.cli.options import (
     option,
 )
 from mclp.cli.reporting import Report, save_report
-from mclp.cli.terminal import note, print_json, print_table, say
+from mclp.cli.terminal import print_json, print_table, say
 from mclp.files.atomic import check_output
-from mclp.progress import progress
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from mclp.validation.result import Validation
-    from mclp.validation.rows import Rows
 
 ALARM = 3  # the exit code; 1 is an error, and 2 a wrong use of the options
 
@@ -58,6 +52,7 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Judge a model on new rows, with or without labels: ranking, calibration, drift and groups."""
+    from mclp.cli.scored_rows import read_rows
     from mclp.deploy.model_file import read_model_file
     from mclp.files.parts import find_files
     from mclp.reports.validation_tables import rows_line, sections
@@ -86,56 +81,6 @@ def validate(
             print_table(table)
     if result.status in {"fail": ["fail"], "watch": ["fail", "watch"], "never": []}[fail_on]:
         raise typer.Exit(ALARM)
-
-
-def read_rows(
-    model: Any,
-    path: Path,
-    reading: Reading,
-    target: str | None,
-    own_target: str | None,
-    weight: str | None,
-    wanted: Sequence[tuple[str, Any]],
-) -> "tuple[Rows, list[pd.Series]]":
-    """The scored rows of a file or a folder, a part at a time, and further columns of some kinds.
-
-    The model's own target need not be there.
-    """
-    import pandas as pd
-
-    from mclp.encoding.table import Table
-    from mclp.errors import InputError
-    from mclp.files.dataset import check_weight_column
-    from mclp.files.parts import find_files, read_in_parts
-    from mclp.validation.rows import Rows, typed_column
-    from mclp_formulations.features import match_name
-
-    own_target = own_target or (model.development_ and model.development_.target)
-    parts, further, dialect = [], [], None
-    with progress("Reading and scoring"):
-        for table in (part for file in find_files(path) for part in read_in_parts(file, reading)):
-            for remark in table.notes:
-                note(remark)
-            labels = target or (own_target and match_name(own_target, table.names))
-            positive = (
-                model._positive_share(table.column(labels), len(table.cells)) if labels else None
-            )
-            weights = None
-            if weight:
-                check_weight_column(table, weights := typed_column(table, weight, "number"))
-            parts.append(
-                Rows.of(model, table, positive, None if weights is None else weights.to_numpy())
-            )
-            further.append(
-                pd.DataFrame(
-                    {table.find(name): table.cells[table.find(name)] for name, _ in wanted}
-                )
-            )
-            dialect = table.dialect
-    if not sum(map(len, parts)):
-        raise InputError(f"There are no rows in {path}.")
-    whole = Table(pd.concat(further), reading, dialect)
-    return Rows.joined(parts), [typed_column(whole, name, kind) for name, kind in wanted]
 
 
 def _describe(result: "Validation") -> dict[str, Any]:

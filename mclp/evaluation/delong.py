@@ -16,7 +16,8 @@ from scipy.special import ndtr, ndtri
 from mclp.evaluation.ranking import Floats, Ranking, check_scores, rank
 from mclp.labels import Labels, as_counts, binary_labels, check_order
 
-Z_95 = float(ndtri(0.975))
+LEVEL = 0.05  # of significance, in every test and interval
+Z_95 = float(ndtri(1 - LEVEL / 2))
 
 
 class Interval(NamedTuple):

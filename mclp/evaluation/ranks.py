@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-LEVEL = 0.05
+from mclp.evaluation.delong import LEVEL
+
 _TIED = 12  # digits; scores that differ by rounding alone are tied
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from mclp.evaluation.ranks import LEVEL
+from mclp.evaluation.delong import LEVEL
 from mclp.reports import style
 from mclp.reports.page import Page
 from mclp.reports.paper import to_latex, write_figure, write_tables

@@ -30,7 +30,7 @@ _CURVES_TEXT = (
 
 
 def write_report(
-    result: Judged | Mapping[str, Judged] | Reported,
+    result: "Judged | Mapping[str, Judged] | Reported",
     path: StrPath,
     *,
     subject: str = "",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mclp.evaluation import DeLongTest, Evaluation
+from mclp.evaluation.delong import LEVEL
 from mclp.reports.ordinal import order_line
 from mclp.reports.tables import as_text, cell, class_name, count, p_value, span
 
@@ -133,7 +134,7 @@ def comparison_verdict(result: "Comparison") -> str:
     if len(rivals):
         rival = rivals.loc[rivals[result.measure].idxmax()]
         gap = f"{abs(rival.difference):.3f} {'ahead of' if rival.difference > 0 else 'behind'}"
-        meaning = "more than chance explains" if rival.p_value < 0.05 else "within chance"
+        meaning = "more than chance explains" if rival.p_value < LEVEL else "within chance"
         words += (
             f" {'It' if rival.name == best else rival.name} is "
             f"{'level with' if gap.startswith('0.000') else gap} the baseline {baseline}; the "
@@ -146,7 +147,7 @@ def comparison_verdict(result: "Comparison") -> str:
 
 def _leads(result: "Comparison", sound: pd.DataFrame, best: str) -> bool:
     """Whether it is ahead of every other model by more than chance."""
-    return all(result.p_value(best, other) < 0.05 for other in sound.index.drop(best))
+    return all(result.p_value(best, other) < LEVEL for other in sound.index.drop(best))
 
 
 def comparison_line(result: "Comparison") -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mclp.evaluation.delong import LEVEL
 from mclp.reports.tables import cell, class_name, count, p_value, span
 from mclp.validation.findings import PSI
 
@@ -134,7 +135,7 @@ def _challenger(result: "Validation") -> Section:
     assert result.challenger is not None
     texts = ["Its scores fall as risk rises, as points do."] * result.challenger.reversed
     if test := result.challenger.test:
-        meaning = "more than chance explains" if test.p_value < 0.05 else "within chance"
+        meaning = "more than chance explains" if test.p_value < LEVEL else "within chance"
         texts.append(
             f"The model's Gini is {2 * abs(test.difference):.3f} "
             f"{'above' if test.difference >= 0 else 'below'} the challenger's, which is {meaning} "

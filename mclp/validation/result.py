@@ -50,13 +50,11 @@ class Validation(Figures):
 
     @property
     def verdict(self) -> str:
-        texts, more = (
-            [f.text for f in self.findings[:IN_A_VERDICT]],
-            len(self.findings) - IN_A_VERDICT,
-        )
-        texts += [f"There {'is 1 more finding' if more == 1 else f'are {more} more findings'}."] * (
-            more > 0
-        )
+        texts = [finding.text for finding in self.findings[:IN_A_VERDICT]]
+        if (more := len(self.findings) - IN_A_VERDICT) > 0:
+            texts.append(
+                "There is 1 more finding." if more == 1 else f"There are {more} more findings."
+            )
         tested = {
             "stability": np.isfinite(self.psi),
             "ranking": self.evaluation,
