@@ -158,3 +158,12 @@ def test_a_card_that_picks_among_noise_expects_nothing():
     A, y = random.normal(size=(200, 30)), random.random(200) < 0.4
     card = mclp.ScorecardClassifier(constraints=[mclp.MaxFeatures(1)]).fit(A, y)
     assert card.development_.performance.gini < 0.1
+
+
+def test_many_rows_are_searched_by_exact_fits_to_the_same_choice(monkeypatch):
+    A, y = mclp.datasets.make_synthetic_credit(8_000, 7, seed=3)
+    monkeypatch.setattr("mclp.solving.search.screening._MOST_ROWS", 0)
+    found = mclp.solve(mclp.WeightedM2(), A, y, constraints=[mclp.MaxFeatures(2)])
+    every = (mclp.solve(mclp.WeightedM2(), A[:, pair], y) for pair in combinations(range(7), 2))
+    assert found.status == "optimal"
+    assert found.objective == pytest.approx(min(one.objective for one in every))

@@ -71,11 +71,14 @@ class Approach:
         self.form, self.size = standard_form(core), sample_size(core)
         self.balance = _balance(self.subtotals)
 
-    def run(self) -> Approached:
-        subtotals, size = self.subtotals, _FIRST_SHARE * self.size
-        if (sample := self.samples.get(subtotals.key)) is None:
+    def first_sample(self) -> Drawn:
+        if (key := self.subtotals.key) not in self.samples:
             self.samples.clear()
-            sample = self.samples[subtotals.key] = self._draw(0, size * self.balance, None)
+            self.samples[key] = self._draw(0, _FIRST_SHARE * self.size * self.balance, None)
+        return self.samples[key]
+
+    def run(self) -> Approached:
+        subtotals, size, sample = self.subtotals, _FIRST_SHARE * self.size, self.first_sample()
         estimate = self.pilot.run(self.form, sample.hinges, _FIRST_GAP)
         position = Position.of(estimate.t, estimate.early.at.t, estimate, sample)
         residual = position.placed.residual

@@ -128,6 +128,10 @@ class FastMethod:
             self._hinges = {key: stack(parts).distinct()}
         return self._hinges[key]
 
+    def sample(self, core: Core) -> Hinges:
+        """Some hinges that stand for all."""
+        return Approach(core, self.pilot, self.one_pass, self._first_samples).first_sample().hinges
+
     def _is_large(self, core: Core) -> bool:
         rows, hinges = core.subtotals.rows, core.subtotals.hinges
         many = rows + _FURTHER_HINGE * (hinges - rows) > _SAMPLES_TO_PAY * sample_size(core)

@@ -100,14 +100,18 @@ class ChoiceSearch:
                 return
         if self._screen and (screened := self._screen.run(node.allowed, target, near)):
             if screened.bowl is not None:
-                self._root, bound = self._root or screened.bowl, max(node.bound, screened.bound)
-                node = replace(node, bound=bound, near=screened.bowl, skips=0)
-                self._branch(node, self._costs(screened.bowl, node))
+                self._branch_in(screened.bowl, node, max(node.bound, screened.bound))
         elif (found := self._exact(node.allowed)) and found.least < target:
             if switches.fits(switches.in_use(found.t)):
                 self._offer(found)
+            elif self._screen and (shape := self._screen.bowl_at(found, node.allowed)):
+                self._branch_in(shape, node, found.least)
             else:
                 self._branch(replace(node, bound=found.least, near=None), switches.sums(found.t**2))
+
+    def _branch_in(self, bowl: Bowl, node: _Node, bound: float) -> None:
+        self._root = self._root or bowl
+        self._branch(replace(node, bound=bound, near=bowl, skips=0), self._costs(bowl, node))
 
     def _costs(self, bowl: Bowl, node: _Node) -> Vector:
         """What it seems to cost to leave out each column that is still free."""

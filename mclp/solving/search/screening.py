@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg.lapack import dgesv
 
 from mclp.solving.arrays import Mask
+from mclp.solving.certificate import CoreOptimum
 from mclp.solving.clock import Stopped
 from mclp.solving.core.compiled import Core
 from mclp.solving.core.hinges import Hinges
@@ -27,7 +28,8 @@ from mclp.solving.search.switches import Switches
 from mclp.solving.timed_backend import TimedBackend
 from mclp_formulations.data import Vector
 
-_MOST_CELLS = 40_000_000  # a screen holds its own copy of the rows
+# With more rows an exact fit is the quicker, and with more cells a copy of them is too large.
+_MOST_ROWS, _MOST_CELLS = 150_000, 40_000_000
 _MOST_STEPS = 20
 # Gaps, as shares of the objective: the last that is wide enough to show the curvature, that at
 # which a plane is good enough to branch on, and that at which only an exact fit can tell more.
@@ -70,23 +72,29 @@ class Screened(NamedTuple):
 
 
 class Screen:
-    def __init__(self, switches: Switches, hinges: Hinges, backend: TimedBackend) -> None:
-        self.switches, self.backend = switches, backend
+    """Unless its ``hinges`` are all there are, it ``proves`` nothing, and only gives bowls."""
+
+    def __init__(
+        self, switches: Switches, hinges: Hinges, backend: TimedBackend, proves: bool
+    ) -> None:
+        self.switches, self.backend, self.proves = switches, backend, proves
         self.hinges, self.form = replace(hinges, origin=None), standard_form(switches.core)
 
     @classmethod
     def of(cls, switches: Switches, fast: FastMethod) -> Self | None:
-        """None where the pilot cannot take all the hinges, or merging them bounds nothing."""
-        core, source = switches.core, fast.source
-        small = source.in_memory and core.subtotals.rows * core.layout.size <= _MOST_CELLS
+        """None where the pilot cannot take the hinges, or merging them bounds nothing."""
+        core = switches.core
         merges = core.hinged and core.subtotals.curvature is None
-        if not (small and merges) or has_priced_columns(core, source):
+        if not merges or has_priced_columns(core, fast.source):
             return None
-        hinges = fast.all_hinges(core.subtotals)
-        return cls(switches, hinges, fast.backend) if pilot_pays(hinges) else None
+        proves = core.subtotals.rows <= min(_MOST_ROWS, _MOST_CELLS / core.layout.size)
+        hinges = fast.all_hinges(core.subtotals) if proves else fast.sample(core)
+        return cls(switches, hinges, fast.backend, proves) if pilot_pays(hinges) else None
 
     def run(self, choice: Mask, target: float, near: Bowl | None) -> Screened | None:
         """None if the pilot cannot tell. ``near`` is the bowl of a choice that holds this one."""
+        if not self.proves:
+            return None
         hinges = self.hinges
         with self.backend.clock.phase("pilot"), np.errstate(all="ignore"):
             if near is not None and len(hinges) > 2 * _LEAST_HINGES:
@@ -99,6 +107,13 @@ class Screen:
                         return found
                     count *= _WIDER
             return self._over(hinges, choice, target)
+
+    def bowl_at(self, found: CoreOptimum, choice: Mask) -> Bowl | None:
+        """That about the exact optimum of a choice."""
+        with self.backend.clock.phase("pilot"), np.errstate(all="ignore"):
+            screened = None if self.proves else self._over(self.hinges, choice, np.inf)
+        bowl = screened and screened.bowl
+        return Bowl(found.t, found.objective, bowl.inverse) if bowl else None
 
     def _over(self, hinges: Hinges, choice: Mask, target: float) -> Screened | None:
         core, on = self.switches.core_for(choice), ~self.switches.off(choice)
