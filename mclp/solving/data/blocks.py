@@ -20,8 +20,8 @@ from mclp.solving.limits import MAX_DENSE_COLUMNS, MAX_SPARSE_COLUMNS, check_col
 from mclp.solving.threads import threads
 from mclp_formulations.data import Vector
 
-# About 8 MB: a block is read from memory once in a pass, and from the cache after that.
-_BLOCK_CELLS = 2**20
+# About 24 MB. With smaller blocks, threads spend their time waiting for the interpreter's lock.
+_BLOCK_CELLS = 3 * 2**20
 _VECTORS = 4  # that a pass holds beside the rows
 _LEAST_ROWS = 1024
 
@@ -145,9 +145,10 @@ class MemorySource:
 
 
 def split(whole: Block, part: int = 0) -> Iterator[Block]:
-    """Blocks that fit the cache. Each one's seed ends with the number of its first row."""
+    """Blocks of like size. Each one's seed ends with the number of its first row."""
     count = -(-(whole.A.size + _VECTORS * len(whole) * (len(whole.classes) - 1)) // _BLOCK_CELLS)
-    length = max(-(-len(whole) // max(count, 1)), _LEAST_ROWS)
+    count = count + count % 2 if count > 1 else 1  # or the last would leave a core idle
+    length = max(-(-len(whole) // count), _LEAST_ROWS)
     for start in range(0, len(whole), length):
         cut = slice(start, start + length)
         weight = None if whole.sample_weight is None else whole.sample_weight[cut]

@@ -25,7 +25,7 @@ _FAR, _FAR_QUANTILE, _QUANTILE_ROWS = 10, 0.98, 500
 _REACH = 0.25, 1e4
 _ROWS_TO_RULE_OUT = 24  # in which nearly every column of many values shows a third one
 _FULL = 0.99  # a squared mean, over the mean square
-_PIECE_CELLS, _LEAST_PIECE = 2**16, 256
+_PIECE_CELLS, _LEAST_PIECE = 2**17, 256
 
 
 class _BlockMoments(NamedTuple):

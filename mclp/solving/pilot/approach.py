@@ -27,7 +27,7 @@ from mclp_formulations.data import Vector
 
 _LEAST_SAMPLE, _SAMPLE_A_COLUMN = 3000, 60  # below these, one more level costs more than it saves
 _FIRST_SHARE = 0.5  # of a sample, for the first: it has only to come within Newton's reach
-_FIRST_GAP, _LATER_GAP = 1e-5, 1e-6  # a sample's own error is far larger
+_FIRST_GAP, _LATER_GAP = 1e-4, 1e-6  # a sample's own error is far larger
 _STEADY = 1.5  # the factor by which prices differ between samples by chance
 _LEAST_PRICE = 0.05  # of the highest, in sampling
 _MAX_LEVELS = 5
