@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/demo.done
 	$(BIN)/mclp demo
 
+# Many tests start the command, which would compile the source each time where no bytecode is kept.
 test: .venv/dev.done
+	$(BIN)/python -m compileall -q mclp formulations solvers
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 # Needs Java, and a PostgreSQL server's programs: on the PATH, or where Debian puts them.

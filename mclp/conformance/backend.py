@@ -56,11 +56,8 @@ def planted_program(seed: int, rows: int = 8, columns: int = 15) -> tuple[Linear
         dual = held * random.choice([-1, 1], len(value)) * random.uniform(0.5, 2, len(value))
         room = random.choice([1.0, np.inf], (2, len(value)))
         room[:, held & (random.random(len(value)) < 0.3)] = 0
-        return (
-            np.where(dual > 0, value, value - room[0]),
-            np.where(dual < 0, value, value + room[1]),
-            dual,
-        )
+        room[0, dual > 0] = room[1, dual < 0] = 0
+        return value - room[0], value + room[1], dual
 
     row_lower, row_upper, duals = bounds_around(matrix @ x, held_rows)
     lower, upper, reduced_cost = bounds_around(x, held_columns)

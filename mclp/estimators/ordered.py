@@ -37,7 +37,8 @@ class OrderedModel(EncodedModel):
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """For each of ``classes_``, how deep the score lies within that class's band."""
         score, edges = self.grade_score(X)[:, None], np.r_[-np.inf, self.boundaries_, np.inf]
-        depth = np.minimum(score - edges[:-1], edges[1:] - score)[:, np.argsort(self._places)]
+        above, below = score - edges[:-1], edges[1:] - score
+        depth = np.minimum(above, below)[:, np.argsort(self._places)]
         return depth[:, 1] if len(self.order_) == 2 else depth
 
     def labels_for(self, risk: NDArray[np.float64]) -> NDArray[Any]:

@@ -68,7 +68,7 @@ def row_duals(
 def _reduced_costs(core: Core, t: Vector, by_column: Vector) -> Vector:
     """At a bound, the LP's own. Where a penalty holds it at zero, that of its cheaper way out."""
     coef, lp, parts = core.layout.coef, core.program, core.names.size_parts
-    at_bound = np.minimum(t[coef] - lp.lower[coef], lp.upper[coef] - t[coef]) <= _AT_BOUND
+    at_bound = (t[coef] - lp.lower[coef] <= _AT_BOUND) | (lp.upper[coef] - t[coef] <= _AT_BOUND)
     leaving = by_column[parts].min(axis=0) * (t[coef] == 0) if len(parts) else 0.0
     return (
         np.where(at_bound, by_column[coef], leaving) * core.objective_unit / core.unit[coef] + 0.0

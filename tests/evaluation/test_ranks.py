@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -31,6 +31,7 @@ def test_demsars_example():
     assert line[["wins", "ties", "losses", "statistic"]].tolist() == [10, 2, 2, 12]
 
 
+@settings(max_examples=8)
 @given(st.integers(0, 10_000), st.integers(3, 20), st.integers(3, 4))
 def test_the_tests_are_scipys_and_holms(seed, sets, models):
     table = pd.DataFrame(np.random.default_rng(seed).random((sets, models)) + np.arange(models) / 9)

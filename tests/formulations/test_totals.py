@@ -12,6 +12,7 @@ from sklearn.model_selection import KFold, cross_validate
 import mclp
 from benchmarks import recipes
 from benchmarks.oracle import Oracle
+from mclp.solving.timed_backend import TimedBackend
 
 A, y = mclp.datasets.make_synthetic_credit(300, 5, positive_share=0.3, seed=3)
 VALUES = recipes.row_values(300)
@@ -269,3 +270,23 @@ def test_a_model_of_single_rows_says_why_it_is_slow_or_refused(rows):
 class Declines(mclp.Backend):
     def solve(self, program, options, time_limit, start):
         return mclp.Answer(mclp.Status.TIME_LIMIT)
+
+
+def test_light_rows_beside_a_hard_total_leave_the_backend_few_rows(monkeypatch):
+    A, y = mclp.datasets.make_synthetic_credit(30_000, 3)
+    weight, rows, solve = (
+        10 ** np.random.default_rng(0).uniform(-6, 3, len(y)),
+        [],
+        TimedBackend.solve,
+    )
+
+    def counted(backend, program, *rest, **keywords):
+        rows.append(program.matrix.shape[0])
+        return solve(backend, program, *rest, **keywords)
+
+    def every_bad_row_is_found(model, data):
+        mclp.no_overlap(model, data, of="bad", gap=0)
+
+    monkeypatch.setattr(TimedBackend, "solve", counted)
+    mclp.solve(mclp.WeightedM2(), A, y, sample_weight=weight, constraints=[every_bad_row_is_found])
+    assert 0 < max(rows) < 500

@@ -96,7 +96,8 @@ class Point:
 
 def cold_start(form: StandardForm, hinges: Hinges, price: Vector | float) -> Point:
     """Where no overlap is allowed, one hinge may carry the whole dual, so its price starts high."""
-    y, prices = np.zeros(len(form.rhs)), np.where(form.hard, 1 / hinges.weight.min(), price)
+    lightest = hinges.weight.min(where=form.hard.take(hinges.subtotal), initial=1.0)
+    y, prices = np.zeros(len(form.rhs)), np.where(form.hard, 1 / lightest, price)
     y[: len(prices)], mu = prices, prices.max()
     v, z = np.full(len(form.cost_v), _FIRST_SLACK), np.maximum(form.cost_v, _FIRST_COST)
     x = np.zeros(len(form.cost_x))
@@ -213,8 +214,9 @@ class Iterate:
     def _put_back(self, before: Vector, least_share: float) -> None:
         """Reflect what crossed a bound, and restore each ``alpha - beta`` and ``s + u``."""
         alpha, beta, crossed = self.alpha, self.beta, self.pairs
-        inside = np.maximum(least_share * before, np.minimum(-crossed, before / 2))
-        lift = np.maximum(inside - crossed, 0)
+        reflected: Vector = np.minimum(-crossed, before / 2)
+        inside: Vector = np.maximum(least_share * before, reflected)
+        lift: Vector = np.maximum(inside - crossed, 0)
         lift[0, alpha] = lift[0, beta] = np.maximum(lift[0, alpha], lift[0, beta])
         self.pairs = crossed + lift
         self.infeasibility += lift @ self.weight @ [1, 1 / max(self.y[self.priced].max(), 1)]

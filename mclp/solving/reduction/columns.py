@@ -79,10 +79,9 @@ class Columns:
         own, up, down = self.entries
         least, most = costs[self.parts[0]] / up, costs[self.parts[1]] / down
         wanted = costs[coef] / np.where(own, own, _FREE)  # a constant column has no penalty
-        beyond = np.maximum(
-            np.where(lp.upper[coef] > 0, least - wanted, -np.inf),
-            np.where(lp.lower[coef] < 0, wanted - most, -np.inf),
-        )
+        rising, falling = least - wanted, wanted - most
+        rising[lp.upper[coef] <= 0] = falling[lp.lower[coef] >= 0] = -np.inf
+        beyond = np.maximum(rising, falling)
         y[self.rows] = wanted.clip(least, most)
         y[rows] = found.duals
         costs[np.vstack([np.arange(len(own)), self.parts])] -= self.entries * y[self.rows]

@@ -91,7 +91,8 @@ def _runs(kind: Index, order_by: Vector, fingerprint: Vector, length: Vector) ->
     """
     order = np.lexsort([order_by, kind])
     # Repeats of one hinge merge for free, and leave room for shorter runs.
-    differs = np.abs(np.diff(fingerprint[order], prepend=np.inf)) > SAME_FINGERPRINT
+    steps: Vector = np.diff(fingerprint[order], prepend=np.inf)
+    differs = np.abs(steps) > SAME_FINGERPRINT
     position = np.floor(
         np.cumsum(differs / np.maximum(length[order] * differs.sum() / len(order), 1))
     )

@@ -91,7 +91,7 @@ class Reduced:
             box = min(box, _OF_THE_MARGIN * (-residual / sizes).min())
         radius = np.where(np.arange(len(lp.cost)) < len(t), box, np.inf)
         centre = start.x.clip(lp.lower, lp.upper)
-        lower, upper = np.maximum(lp.lower, centre - radius), np.minimum(lp.upper, centre + radius)
+        lower, upper = (end.clip(lp.lower, lp.upper) for end in (centre - radius, centre + radius))
         result = backend.solve(replace(lp, lower=lower, upper=upper), start)
         if result.status is not Status.OPTIMAL or result.x is None or result.row_duals is None:
             return None

@@ -95,9 +95,9 @@ class Switches:
 
     def core_for(self, choice: Mask) -> Core:
         lp, t = self.core.program, self.core.layout.t
-        least, most = np.where(self.off(choice), 0, self.reach)
+        reach: Vector = np.where(self.off(choice), 0, self.reach)
         lower, upper = lp.lower.copy(), lp.upper.copy()
-        lower[t], upper[t] = np.maximum(lower[t], least), np.minimum(upper[t], most)
+        lower[t], upper[t] = lower[t].clip(min=reach[0]), upper[t].clip(max=reach[1])
         return self.core.changed(lower=lower, upper=upper)
 
     def in_use(self, t: Vector) -> Mask:

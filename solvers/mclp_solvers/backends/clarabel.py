@@ -54,7 +54,7 @@ class Clarabel(Backend):
         sign = np.repeat([1.0, -1.0], [len(equal) + len(below), len(above)])
         picked = sparse.csc_array((sign, (np.arange(len(sign)), origin)), (len(sign), m + n))
         G = picked @ sparse.vstack([program.matrix, sparse.eye_array(n)], format="csc")
-        h = sign * np.where(sign > 0, upper[origin], lower[origin])
+        h = np.concatenate([upper[equal], upper[below], -lower[above]])
         cones = [clarabel.ZeroConeT(len(equal)), clarabel.NonnegativeConeT(len(h) - len(equal))]
         hessian = sparse.csc_array((n, n)) if program.hessian is None else program.hessian
         settings = _settings(DEFAULTS | {"time_limit": time_limit} | dict(options))
