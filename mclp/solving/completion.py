@@ -12,6 +12,7 @@ from mclp.solving.arrays import Index
 from mclp.solving.certificate import SMALL, CoreOptimum
 from mclp.solving.clock import Stopped
 from mclp.solving.core.compiled import Core
+from mclp.solving.core.names import SIZE_ROWS
 from mclp.solving.timed_backend import TimedBackend
 from mclp_formulations.data import Vector
 from mclp_solvers import LinearProgram, Status
@@ -56,8 +57,25 @@ def true_optimum(
     return True, Completion(found.x, found.objective if better else optimum.objective)
 
 
-def complete(core: Core, x: Vector, backend: TimedBackend, enough: float = -np.inf) -> Completion:
-    """Fix the plane, the hinges and the integers of ``x``, and solve for all else.
+def objective_at(core: Core, t: Vector, overlap: Vector, backend: TimedBackend) -> float | None:
+    """That of a plane, or None if it breaks a constraint.
+
+    Its coefficients' sizes follow from it. Of very many, the backend would be slow to find them.
+    """
+    lp, x, parts = core.program, np.zeros(len(core.program.cost)), core.names.size_parts
+    x[core.layout.t], x[core.layout.subtotal] = t, overlap
+    if len(parts) and SIZE_ROWS in core.names.rows:
+        rows = np.array(core.names.rows[SIZE_ROWS].places)
+        to_cancel = -(lp.matrix @ x)[rows]
+        x[parts] = [np.maximum(to_cancel / lp.matrix[rows, part], 0) for part in parts]
+        return complete(core, x, backend, held=parts.ravel()).objective
+    return complete(core, x, backend).objective
+
+
+def complete(
+    core: Core, x: Vector, backend: TimedBackend, enough: float = -np.inf, held: Index | None = None
+) -> Completion:
+    """Fix the plane, the hinges, the integers and the ``held`` of ``x``, and solve for all else.
 
     No solve is needed if the rest of ``x`` still fits, with an objective that is good ``enough``.
     """
@@ -72,6 +90,8 @@ def complete(core: Core, x: Vector, backend: TimedBackend, enough: float = -np.i
 
     fixed = lp.integer.copy()
     fixed[: core.layout.subtotal.stop] = fixed[totals] = fixed[core.pairs.ravel()] = True
+    if held is not None:
+        fixed[held] = True
     free, touched = np.flatnonzero(~fixed), checker.sizes @ ~fixed > 0
     if (outside & ~touched).any():
         return Completion(None, None, _names(core, np.flatnonzero(outside & ~touched)))

@@ -14,7 +14,7 @@ from mclp.solving import limits
 from mclp.solving.built import Built, compile_built
 from mclp.solving.certificate import CoreOptimum, check_hard, check_totals
 from mclp.solving.clock import OVERRUN_SECONDS, Stopped
-from mclp.solving.completion import Completion, complete, true_optimum
+from mclp.solving.completion import Completion, objective_at, true_optimum
 from mclp.solving.core.compiled import Core
 from mclp.solving.core.compiler import compile_core
 from mclp.solving.core.measure import Measured
@@ -248,14 +248,11 @@ class Engine:
         planes, bound = ([], stop.bound) if core.whole else self.fast.progress(core)
         lp = core.program
         for t in planes:
-            x = np.zeros(len(lp.cost))
-            x[core.layout.t] = t = t.clip(lp.lower[core.layout.t], lp.upper[core.layout.t])
+            t = t.clip(lp.lower[core.layout.t], lp.upper[core.layout.t])
             measured = self.fast.measure(core, t)
-            x[core.layout.subtotal] = measured.overlap
             with suppress(Stopped), self.clock.overtime():
-                if (
-                    objective := complete(_at(core, measured), x, self.backend).objective
-                ) is not None:
+                objective = objective_at(_at(core, measured), t, measured.overlap, self.backend)
+                if objective is not None:
                     found.append((objective, t, measured))
             if self.clock.remaining < -OVERRUN_SECONDS:
                 break

@@ -9,8 +9,10 @@ import mclp
 from benchmarks import recipes, stress, wide
 from benchmarks.convex import Convex
 from benchmarks.oracle import Oracle
+from mclp.solving.clock import Clock
 from mclp.solving.pilot import approach
 from mclp.solving.reduction import columns, generation
+from mclp.solving.timed_backend import TimedBackend
 
 A, y = mclp.datasets.make_synthetic_credit(50, 70, positive_share=0.3, seed=3)
 
@@ -99,3 +101,25 @@ def test_more_columns_than_can_be_solved_together():
     model = mclp.MCLPClassifier().fit(X, y)
     assert model.solution_.status == "optimal"
     assert model.coefficients_.abs().idxmax() == "gene4000"
+
+
+def test_the_plane_at_a_time_limit_is_valued_without_a_large_solve(priced, monkeypatch):
+    solve, widths = TimedBackend.solve, []
+
+    def out_of_time(*_):
+        monkeypatch.setattr(TimedBackend, "solve", counted)
+        raise Clock(1).out_of_time()
+
+    def counted(backend, program, *rest):
+        widths.append(len(program.cost))
+        return solve(backend, program, *rest)
+
+    def once(*arguments, price=columns.Columns.price):
+        monkeypatch.setattr(columns.Columns, "price", out_of_time)
+        return price(*arguments)
+
+    monkeypatch.setattr(columns.Columns, "price", once)
+    found, oracle = mclp.solve(mclp.WeightedM2(), A, y), Oracle("weighted-m2", A, y == 1)
+    assert found.status == "time_limit"
+    assert found.objective == pytest.approx(oracle.value(found.coef, found.boundary))
+    assert 0 < max(widths) < 10
