@@ -64,10 +64,10 @@ def linear(*constraints: Any, command: str) -> Feature:
 
 
 FEATURES = {
-    "default": fit(MCLPClassifier(), "-f weighted-m2"),
+    "default": fit(MCLPClassifier(), "--formulation weighted-m2"),
     "costs": recipe("costs"),
     "cvar": recipe("cvar"),
-    "mcqp": fit(MCLPClassifier(mclp.MCQP()), "-f mcqp"),
+    "mcqp": fit(MCLPClassifier(mclp.MCQP()), "--formulation mcqp"),
     "ridge": fit(MCLPClassifier(WeightedM2(l2=1)), "--param l2=1"),
     "ordered": Feature(
         lambda data: mclp.OrdinalClassifier(order=GRADES).fit(data.X, data.grade),

@@ -27,6 +27,7 @@ from mclp_formulations.data import Vector
 
 _LEAST_SAMPLE, _SAMPLE_A_COLUMN = 3000, 60  # below these, one more level costs more than it saves
 _FIRST_SHARE = 0.5  # of a sample, for the first: it has only to come within Newton's reach
+_FEW_CERTAIN = 0.05  # with more hinges sure to be drawn, rows are too unlike for that small a one
 _FIRST_GAP, _LATER_GAP = 1e-4, 1e-6  # a sample's own error is far larger
 _STEADY = 1.5  # the factor by which prices differ between samples by chance
 _LEAST_PRICE = 0.05  # of the highest, in sampling
@@ -71,26 +72,31 @@ class Approach:
         self.form, self.size = standard_form(core), sample_size(core)
         self.balance = _balance(self.subtotals)
 
-    def first_sample(self) -> Drawn:
-        if (key := self.subtotals.key) not in self.samples:
-            self.samples.clear()
-            self.samples[key] = self._draw(0, _FIRST_SHARE * self.size * self.balance, None)
+    def first_sample(self, share: float = _FIRST_SHARE) -> Drawn:
+        if (key := (self.subtotals.key, share)) not in self.samples:
+            if share == _FIRST_SHARE:
+                self.samples.clear()
+            self.samples[key] = self._draw(0, share * self.size * self.balance, None)
         return self.samples[key]
 
-    def run(self) -> Approached:
-        subtotals, size, sample = self.subtotals, _FIRST_SHARE * self.size, self.first_sample()
+    def run(self, share: float = _FIRST_SHARE) -> Approached:
+        """From this ``share`` of a sample. Rows unfit for Newton's method get a whole one."""
+        subtotals, size, sample = self.subtotals, share * self.size, self.first_sample(share)
+        if share < 1 and np.mean(sample.stands_for == 1) > _FEW_CERTAIN:
+            return self.run(1)
         estimate = self.pilot.run(self.form, sample.hinges, _FIRST_GAP)
         position = Position.of(estimate.t, estimate.early.at.t, estimate, sample)
         residual = position.placed.residual
         overlapping = np.count_nonzero(residual > position.unit_band.tie)
         if not estimate.converged or overlapping < self.columns:
-            return Approached(position, position.width_for(self.size))
+            # No step can follow, so the band rests on this sample alone.
+            return self.run(1) if share < 1 else Approached(position, position.width_for(size))
         # The share of hinges that its plane misplaces follows the error of a sample quantile.
-        share = np.average(residual > 0, weights=sample.stands_for)
-        misplaced = 2 * np.sqrt(share * (1 - share) * self.columns / size) * subtotals.hinges
+        above = np.average(residual > 0, weights=sample.stands_for)
+        misplaced = 2 * np.sqrt(above * (1 - above) * self.columns / size) * subtotals.hinges
         width = position.width_for(max(misplaced, self.size / 4))
         even = subtotals.curvature is None and not (subtotals.hard.any() or is_tied(estimate))
-        found = even and self._by_newton(position, estimate, width)
+        found = even and share < 1 and self._by_newton(position, estimate, width)
         return found or self._by_samples(position, estimate, width)
 
     def _by_newton(self, position: Position, first: Estimate, width: float) -> Approached | None:

@@ -36,6 +36,7 @@ _PART_OF_A_HINGE, _PILOT_GAPS = 0.01, (1e-8, 1e-5)
 _CAREFUL_GAP = 1e-10
 # What is tried in which round, if the rounds before it were not certified.
 _FINER_PILOT, _STAY_NEAR, _GIVE_BACK, _GIVE_UP = 3, 3, 4, 5
+_SLOW_HINGES = 1000  # beyond two for each column; with more, a new band beats the backend
 _WORSE_THAN_PILOT = 1e-6  # a share of the objective
 # Dense columns up to which the pilot beats the simplex method: in all, or for each hinge.
 _PILOT_COLUMNS, _PILOT_COLUMNS_A_HINGE = 300, 6
@@ -138,7 +139,8 @@ class WorkingSet:
                 active = float(hinges.weight @ (residual > -tie_width(optimum.t)))
                 if certified(self.core, optimum, hinges.by_subtotal(hidden), active):
                     break
-            if provisional and lost and attempt >= _GIVE_BACK:
+            slow = len(index) > _SLOW_HINGES + 2 * len(optimum.t)
+            if provisional and (lost or slow) and attempt >= _GIVE_BACK:
                 raise Unsettled(optimum.t)
             _keep(kept, -hidden, min(int(np.count_nonzero(hidden > 0)), len(index)))
             _keep(kept, rank, len(index) // 2)
