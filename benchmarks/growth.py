@@ -82,8 +82,8 @@ FEATURES = {
     "path": Feature(lambda d: mclp.path(WeightedM2(), "l1", [0.03, 0.1, 0.3, 1, 3], d.X, d.y)),
     "frontier": Feature(lambda d: mclp.frontier(WeightedM2(), d.X, d.y), "frontier DATA"),
     "scorecard": fit(ScorecardClassifier(), "--scorecard"),
-    "pairs": fit(ScorecardClassifier(interactions="auto"), "--interactions auto"),
-    "bins": fit(ScorecardClassifier(shape="bins"), "--shape bins"),
+    "pairs": fit(ScorecardClassifier(interactions="auto"), "--scorecard --interactions auto"),
+    "bins": fit(ScorecardClassifier(shape="bins"), "--scorecard --shape bins"),
     "screen": Feature(lambda data: mclp.screen(data.X, data.y), "screen DATA"),
 }
 
