@@ -101,3 +101,13 @@ def test_where_newton_fails_samples_take_over(monkeypatch):
     by_newton = mclp.solve(mclp.WeightedM2(), A, y)
     monkeypatch.setattr(Approach, "_newton_step", lambda *_: None)
     assert mclp.solve(mclp.WeightedM2(), A, y).objective == pytest.approx(by_newton.objective, 1e-9)
+
+
+@pytest.mark.parametrize("wild", [False, True])
+def test_the_optimum_does_not_depend_on_the_blocks(monkeypatch, wild):
+    A, y = mclp.datasets.make_synthetic_credit(20_000, 6, seed=5)
+    weight = 10 ** np.random.default_rng(0).uniform(0, 6, len(y)) if wild else None
+    in_one = mclp.solve(mclp.WeightedM2(), A, y, sample_weight=weight)
+    monkeypatch.setattr("mclp.solving.data.blocks._BLOCK_CELLS", 30_000)
+    in_many = mclp.solve(mclp.WeightedM2(), A, y, sample_weight=weight)
+    assert in_many.objective == pytest.approx(in_one.objective, rel=1e-9)
