@@ -43,5 +43,6 @@ $(BIN)/pip:
 	touch $@
 
 .venv/dev.done: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e ".[all,dev]"
+	$(BIN)/pip install -q --no-compile -e ".[all,dev]"
+	-$(BIN)/python -m compileall -qq -j0 .venv/lib  # on every core, where pip takes one
 	touch $@

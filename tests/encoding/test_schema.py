@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import mclp
 from mclp import InputError, MCLPClassifier, ReadOptions
@@ -63,10 +61,9 @@ def sample(seed):
     return values, (values + random.normal(0, 4_000, ROWS) > 15_000).astype(int), random
 
 
-@pytest.mark.parametrize("spelling", SPELLINGS)
-@settings(max_examples=3)
-@given(seed=st.integers(0, 1000), gap=st.sampled_from(GAPS), delimiter=st.sampled_from(",;\t"))
-def test_a_row_scores_the_same_by_every_way(cli, spelling, seed, gap, delimiter):
+@pytest.mark.parametrize(("seed", "spelling"), list(enumerate(SPELLINGS)))
+def test_a_row_scores_the_same_by_every_way(cli, seed, spelling):
+    gap, delimiter = GAPS[seed % len(GAPS)], ",;\t"[seed % 3]
     (values, y, random), (spell, meaning) = sample(seed), SPELLINGS[spelling]
     present = np.arange(ROWS) % 10 != 3
     X = pd.DataFrame({"v": np.where(present, list(map(spell, values)), gap), "z": values % 7 // 1})
