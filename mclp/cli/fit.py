@@ -66,7 +66,7 @@ def fit(
     settings = {"constraints": constraints.load(), "fences": data.fences, **solver.keywords()}
     model = (kinds[0] if kinds else scorecard).model(formulation, **settings)
     if kernel.kernel:
-        model._kernel.check(model.constraints, in_parts)  # before any file is read
+        model._kernel.check(model.constraints, in_parts)  # before the passes over a folder
     with _fitting(whole) if whole else _read_in_parts(data, order, scheduler) as dataset:
         groups = [dataset.groups] * scorecard.wanted
         model.positive, model.order = dataset.positive, dataset.order

@@ -13,6 +13,7 @@ from mclp.encoding.encoder import Encoder
 from mclp.encoding.table import rows_of
 from mclp.encoding.typed import TypedColumns
 from mclp.grades import Graded
+from mclp.scorecard.extent import GLANCE
 from mclp.scorecard.folds import Subset
 from mclp.scorecard.ramps import Floats, by_column
 from mclp.scorecard.terms import Terms
@@ -21,10 +22,8 @@ from mclp.solving.data.problem import Problem
 if TYPE_CHECKING:
     from mclp.cluster.training import Survey
 
-Index = NDArray[np.intp]
-
 # Terms that are filled less than this, as those of many categories are, solve faster when sparse.
-_SPARSE, _GLANCE = 0.05, 1_000
+_SPARSE = 0.05
 _FEW_ROWS = 30_000  # tuning may hold as many, so they are solved without passes
 _ORDER = True, False  # a row's label is whether it is positive
 
@@ -42,7 +41,7 @@ class Excerpt(NamedTuple):
 
     def problem(self, terms: Terms) -> Problem:
         Z = terms.expand(self.A)
-        if np.count_nonzero(Z[:_GLANCE]) < _SPARSE * Z[:_GLANCE].size:
+        if np.count_nonzero(Z[:GLANCE]) < _SPARSE * Z[:GLANCE].size:
             Z = sparse.csr_array(Z)
         labels = Graded(_ORDER, (~self.rows.is_positive).view(np.uint8), self.rows.weight)
         return Problem(Z, labels, features=terms.features, table=self.table)

@@ -158,10 +158,8 @@ class Trainer:
     def _card(self, choice: Choice, engine: Engine, solution: Solution, scale: Scale) -> Card:
         calibration, means = choice.calibration, engine.problem.moments.mean
         coef, boundary = solution.require_plane()
-        slopes, everyone = (
-            -calibration.slope * _without_dust(engine, coef) + 0.0,
-            self.rows.everyone,
-        )
+        slopes = -calibration.slope * _without_dust(engine, coef) + 0.0
+        everyone = self.rows.everyone
         parts = Writer(self.rows, choice.terms, slopes, means, self.hand.knots, self.bins).parts()
         negative, positive = np.bincount(everyone.is_positive, everyone.weight)
         prior = float(np.log(positive / negative))
@@ -180,7 +178,6 @@ def _uncollapsed(solution: Solution) -> Solution:
 def _without_dust(engine: Engine, coef: Floats) -> Floats:
     """``X`` with rounding error set to zero, so that ``Monotone`` holds to the last bit."""
     apart = [feature.kind in ("code", "missing") for feature in engine.problem.features]
-    spread = np.where(
-        apart, 1.0, engine.problem.moments.spread
-    )  # one with fixed points may have no rows
+    # One with fixed points may have no rows.
+    spread = np.where(apart, 1.0, engine.problem.moments.spread)
     return np.where(np.abs(coef) * spread > _NEGLIGIBLE, coef, 0.0)

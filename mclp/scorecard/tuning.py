@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import batched, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ class Choice:
 
 class _Fold(NamedTuple):
     training: Excerpt
-    held_out: Any
+    held_out: Excerpt
 
 
 class Excerpts(NamedTuple):
@@ -89,24 +89,21 @@ class Excerpts(NamedTuple):
     folds: list[_Fold]
     growing: Excerpt
     binning: Excerpt | None
-    tests: list[Subset]
 
     @classmethod
     def of(cls, rows: TrainingRows, sample: Subset, curves: Terms, bins: bool) -> Excerpts:
         most = max(_TRAINING_ROWS, _ROWS_PER_TERM * len(curves.features))
-        trains, tests = map(list, zip(*sample.folds(most), strict=True))
+        sides = chain.from_iterable(sample.folds(most))
         binning = [sample.thinned(_BINNING_ROWS)] if bins else []
-        found = rows.take(*trains, *tests, sample.for_training(_GROWING_ROWS), *binning)
-        folds = [
-            _Fold(a, b.A) for a, b in zip(found, found[len(tests) :][: len(tests)], strict=False)
-        ]
-        return cls(folds, found[2 * len(tests)], found[-1] if bins else None, tests)
+        growing, *found = rows.take(sample.for_training(_GROWING_ROWS), *sides, *binning)
+        for_bins = found.pop() if bins else None
+        return cls([_Fold(*pair) for pair in batched(found, 2, strict=True)], growing, for_bins)
 
     def keeping(self, final: Any, choose: Callable[[Excerpt], Any]) -> Excerpts:
         """With the ``final`` features. A fold chooses its own, or it would flatter them."""
         folds = [_Fold(a._replace(kept=choose(a)), b) for a, b in self.folds]
         binning = self.binning and self.binning._replace(kept=final)
-        return Excerpts(folds, self.growing._replace(kept=final), binning, self.tests)
+        return Excerpts(folds, self.growing._replace(kept=final), binning)
 
 
 class _Tried(NamedTuple):
@@ -135,15 +132,11 @@ class Tuner:
         engine_for: EngineFor,
         clock: Clock,
     ) -> None:
-        self.excerpts, self.folds, self.sample, self.shapes = (
-            excerpts,
-            excerpts.folds,
-            sample,
-            shapes,
-        )
-        self.engine_for, self.clock = engine_for, clock
-        self.y = np.concatenate([test.is_positive for test in excerpts.tests])
-        self.weight = np.concatenate([test.weight for test in excerpts.tests])
+        self.excerpts, self.folds = excerpts, excerpts.folds
+        self.sample, self.shapes, self.engine_for, self.clock = sample, shapes, engine_for, clock
+        tests = [fold.held_out.rows for fold in self.folds]
+        self.y = np.concatenate([test.is_positive for test in tests])
+        self.weight = np.concatenate([test.weight for test in tests])
         self.balanced = balanced_shares(self.y, self.weight)
         by_class = np.bincount(sample.is_positive, sample.weight)
         self.true_rate = self.balanced * by_class[self.y.astype(int)]
@@ -232,7 +225,7 @@ class Tuner:
         """From uncertified planes. They share an engine, so a fold is measured and merged once."""
         scores = []
         for fold, terms in zip(self.folds, by_fold, strict=True):
-            engine, Z = self.engine_for(fold.training, terms), terms.expand(fold.held_out)
+            engine, Z = self.engine_for(fold.training, terms), terms.expand(fold.held_out.A)
             scores.append([Plane(*engine.estimate(model)).score(Z) for model in models])
         return np.hstack(scores)
 
@@ -249,7 +242,7 @@ class Tuner:
                 growth.extend(price)
                 if growth.terms.details:
                     growth.solve(model)
-                scores.append(growth.plane.score(growth.terms.expand(fold.held_out)))
+                scores.append(growth.plane.score(growth.terms.expand(fold.held_out.A)))
             score, each = np.concatenate(scores), [growth.terms for growth in growths]
             tried.append(_Tried(plain.shape, model, PRICES[:step], each, score, self._loss(score)))
             found, _ = self._best([leader, tried[-1]], _DOUBT_OF_DETAILS)

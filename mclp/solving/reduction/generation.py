@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -76,9 +78,7 @@ def generate(
 def _strength(columns: Columns) -> Vector:
     """Each column's difference between the classes, in spreads."""
     subtotals = columns.core.subtotals
-    parts = columns.source.map(lambda block: subtotal_sums(block, subtotals))
-    Z = np.sum([part.Z for part in parts], axis=0)
-    weight = np.sum([part.weight for part in parts], axis=0)
+    Z, _, weight = reduce(add, columns.source.map(lambda block: subtotal_sums(block, subtotals)))
     by_side = np.array([~subtotals.good, subtotals.good], dtype=float)
     means = by_side @ Z / np.maximum(by_side @ weight, np.finfo(float).tiny)[:, None]
     return np.abs(means.sum(axis=0))[columns.core.layout.coef]
